@@ -1,0 +1,1 @@
+//! Lean definitions, theorems and goal files. May import `ir` and `passes`; does no I/O.

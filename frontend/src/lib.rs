@@ -1,0 +1,1 @@
+//! TypeScript to IR. May import `ir`; does no I/O.

@@ -1,0 +1,3 @@
+//! The `eutaxy` binary. May import every crate.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Finds, installs and runs outside programs. Imports no other Eutaxy crate.

@@ -1,0 +1,1 @@
+//! CHECKED, TESTED and PROVEN. May import the pure crates, `host` and `report`.

@@ -1,0 +1,1 @@
+//! Search, invariants and shrinking over simulated runs. May import `ir`, `refines`, `host` and `report`.

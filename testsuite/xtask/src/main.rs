@@ -1,0 +1,3 @@
+//! `cargo xtask`: set-up, tests, the demo and benchmarks.
+
+fn main() {}
