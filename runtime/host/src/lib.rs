@@ -1,1 +1,9 @@
-//! Finds, installs and runs outside programs. Imports no other Eutaxy crate.
+//! Finds, installs and runs outside programs, and reads the project's configuration.
+//! Imports no other Eutaxy crate.
+
+pub mod cache;
+pub mod files;
+pub mod js;
+pub mod process;
+pub mod provers;
+pub mod tools;
