@@ -1,0 +1,36 @@
+//! The object that `--json` prints.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ScenarioVerdict;
+
+/// Raised only when a reader of the old form would misread the new.
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// Opens every JSON document that Eutaxy writes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub schema_version: u32,
+    pub generator: String,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self { schema_version: SCHEMA_VERSION, generator: "eutaxy".to_owned() }
+    }
+}
+
+/// What one run of `check`, `replay` or `report` found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    #[serde(flatten)]
+    pub header: Header,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<ScenarioVerdict>,
+    /// The path of the test that was written for a violation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regression_test: Option<String>,
+}
