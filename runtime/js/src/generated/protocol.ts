@@ -67,6 +67,12 @@ export type Condition = { column: string, op: string, value?: JsonValue, };
 
 export type ConsoleLine = { invocation: string, level: string, text: string, };
 
+export type Decided = { 
+/**
+ * `undefined` after a throw.
+ */
+result: JsonValue, threw?: string, };
+
 /**
  * A call of a function of one of the scenario's `specs` modules.
  */
@@ -266,9 +272,9 @@ export type Query = { target: string, table: string, };
 export type RefinesState = { read: Selector, write: Selector, key: StateKey | null, feeds: Array<Feed>, };
 
 /**
- * `describe` is answered by a `Description`, and `run` by a `BatchReply`. Either may be answered by a `Failure`.
+ * `describe` is answered by a `Description`, `run` by a `BatchReply` and `decide` by a `Decided`, or any by a `Failure`.
  */
-export type Request = { "request": "describe" } | { "request": "run" } & Batch;
+export type Request = { "request": "describe" } | { "request": "run" } & Batch | { "request": "decide", module: number, function: string, args: Array<JsonValue>, };
 
 export type Reread = { selector: Selector, paths: Array<string>, };
 

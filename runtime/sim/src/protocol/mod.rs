@@ -19,6 +19,7 @@ mod scenario;
 #[cfg(test)]
 mod typescript;
 
+use eutaxy_ir::Value;
 use eutaxy_report::Address;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -30,12 +31,29 @@ pub use self::scenario::*;
 /// An index into the process's table of addresses.
 pub type AddressIndex = u32;
 
-/// `describe` is answered by a `Description`, and `run` by a `BatchReply`. Either may be answered by a `Failure`.
+/// `describe` is answered by a `Description`, `run` by a `BatchReply` and `decide` by a `Decided`, or any by a `Failure`.
 #[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub enum Request {
     Describe,
     Run(Batch),
+    /// Calls an exported function of a fresh copy of one of the scenario's `specs` modules, outside any run.
+    Decide {
+        module: u32,
+        function: String,
+        #[ts(type = "Array<JsonValue>")]
+        args: Vec<Value>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct Decided {
+    /// `undefined` after a throw.
+    #[ts(type = "JsonValue")]
+    pub result: Value,
+    #[serde(default)]
+    pub threw: Option<String>,
 }
 
 /// A mistake in the scenario or the Worker that no search can get past, in words for the user.

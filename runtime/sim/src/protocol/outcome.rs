@@ -1,8 +1,8 @@
 //! What a run did.
 
+use eutaxy_ir::Value;
 use eutaxy_report::{Entry, UnsupportedCause};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use ts_rs::TS;
 
 use super::AddressIndex;
@@ -47,10 +47,11 @@ pub struct Outcome {
 }
 
 /// One entry, row or event that a probe picked.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Picked {
     /// One for each of the probe's paths.
+    #[ts(type = "Array<JsonValue>")]
     pub values: Vec<Value>,
     /// Of an entry.
     #[ts(as = "Option<_>", optional)]
@@ -67,7 +68,7 @@ pub struct Picked {
 }
 
 /// What a predicate returned. A string is its message, or what it threw.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize, TS)]
 #[serde(untagged)]
 pub enum Answer {
     Holds(bool),
@@ -85,8 +86,10 @@ pub struct Decision {
     pub module: u32,
     pub function: String,
     /// As they were before the call.
+    #[ts(type = "Array<JsonValue>")]
     pub args: Vec<Value>,
     /// `undefined` after a throw.
+    #[ts(type = "JsonValue")]
     pub result: Value,
     #[serde(default)]
     pub threw: Option<String>,

@@ -33,15 +33,52 @@ pub struct Invariant {
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Rule {
-    AtMostOncePerKey { effect: Selector, key: String },
-    AtMost { effect: Selector, count: u32 },
-    AtLeastOnce { effect: Selector, key: String, expected: Vec<Value> },
-    AtLeastOncePerMessage { events: Vec<String>, effect: Selector, key: String, body_key: String },
-    EveryRow { query: Query, holds: Vec<Condition> },
-    Unique { query: Query, path: String },
-    Implies { when: Selector, key: String, state: Query, column: String },
-    References { query: Query, path: String, in_query: Query, column: String },
-    Refines { decision: String, effect: Selector, follows: Vec<Follows>, state: Option<Box<RefinesState>> },
+    AtMostOncePerKey {
+        effect: Selector,
+        key: String,
+    },
+    AtMost {
+        effect: Selector,
+        count: u32,
+    },
+    AtLeastOnce {
+        effect: Selector,
+        key: String,
+        #[ts(type = "Array<JsonValue>")]
+        expected: Vec<eutaxy_ir::Value>,
+    },
+    AtLeastOncePerMessage {
+        events: Vec<String>,
+        effect: Selector,
+        key: String,
+        body_key: String,
+    },
+    EveryRow {
+        query: Query,
+        holds: Vec<Condition>,
+    },
+    Unique {
+        query: Query,
+        path: String,
+    },
+    Implies {
+        when: Selector,
+        key: String,
+        state: Query,
+        column: String,
+    },
+    References {
+        query: Query,
+        path: String,
+        in_query: Query,
+        column: String,
+    },
+    Refines {
+        decision: String,
+        effect: Selector,
+        follows: Vec<Follows>,
+        state: Option<Box<RefinesState>>,
+    },
     Predicate,
     Sometimes,
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use eutaxy_report::FaultKind;
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{BatchReply, Description, Failure, Request};
+use super::{BatchReply, Decided, Description, Failure, Request};
 
 /// Gathers the declaration of each named type that it can reach.
 struct Declarations {
@@ -32,6 +32,7 @@ fn generated_typescript_is_fresh() {
     declarations.visit::<Request>();
     declarations.visit::<Description>();
     declarations.visit::<BatchReply>();
+    declarations.visit::<Decided>();
     declarations.visit::<Failure>();
 
     let text = format!(
@@ -41,5 +42,5 @@ fn generated_typescript_is_fresh() {
         declarations.by_name.into_values().collect::<Vec<_>>().join("\n"),
     );
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../js/src/generated/protocol.ts");
-    std::fs::write(&path, &text).unwrap();
+    eutaxy_host::files::assert_generated(path, &text);
 }
