@@ -2,6 +2,8 @@
 
 mod commands;
 mod exit;
+#[cfg(feature = "linked-z3")]
+mod linked_z3;
 mod output;
 
 use std::process::ExitCode;
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Exit {
+    #[cfg(feature = "linked-z3")]
+    linked_z3::register();
     match Cli::try_parse() {
         Ok(cli) => cli.command.run().unwrap_or_else(|error| fail(&format!("{error:#}"))),
         Err(usage) if usage.use_stderr() && wants_json() => {

@@ -7,3 +7,5 @@ pub mod js;
 pub mod process;
 pub mod provers;
 pub mod tools;
+pub mod wrangler;
+pub mod z3;

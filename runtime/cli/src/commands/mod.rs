@@ -1,18 +1,26 @@
 //! One file for each command. Its `Args` carries the command's help, and `run` does the work.
 
 mod completions;
+pub mod prover;
 
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Prover(prover::Args),
     Completions(completions::Args),
+    #[cfg(feature = "linked-z3")]
+    #[command(name = eutaxy_host::z3::LINKED_COMMAND, hide = true)]
+    LinkedZ3,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
+            Command::Prover(args) => prover::run(args),
             Command::Completions(args) => completions::run(args),
+            #[cfg(feature = "linked-z3")]
+            Command::LinkedZ3 => crate::linked_z3::serve(),
         }
     }
 }

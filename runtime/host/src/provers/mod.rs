@@ -1,14 +1,20 @@
 //! Finding and installing Z3 and Lean.
 
+mod install;
+mod releases;
+mod unpack;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+pub use self::install::install;
 use crate::{cache, files, process};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,9 +46,21 @@ struct Receipt {
 }
 
 const RECEIPT: &str = "eutaxy-install.json";
+const LINKED: &str = "linked";
 
-/// The engine's executable: the cache's, else the one on the PATH. Never downloads anything.
+static LINKED_Z3_VERSION: OnceLock<String> = OnceLock::new();
+
+/// Declares that the running binary has this Z3 linked in, and answers to [`crate::z3::LINKED_COMMAND`].
+pub fn use_linked_z3(version: String) {
+    LINKED_Z3_VERSION.get_or_init(|| version);
+}
+
+/// The linked Z3, else the cache's toolchain, else the one on the PATH. Never downloads anything.
 pub fn locate(engine: Engine) -> Result<Option<Prover>> {
+    if let (Engine::Smt, Some(version)) = (engine, LINKED_Z3_VERSION.get()) {
+        let path = std::env::current_exe().context("cannot find the running executable")?;
+        return Ok(Some(Prover { engine, version: version.clone(), source: LINKED.into(), sha256: None, path }));
+    }
     if let Some(prover) = cached(engine)? {
         return Ok(Some(prover));
     }
@@ -70,6 +88,12 @@ fn version_of(executable: &Path) -> Result<String> {
     let banner = process::run_checked(Command::new(executable).arg("--version"), Duration::from_secs(60))?;
     let version = banner.split_once("version ").and_then(|(_, rest)| rest.split([' ', ',', ')', '\n']).next());
     version.map(str::to_owned).with_context(|| format!("{} did not print its version", executable.display()))
+}
+
+impl Prover {
+    pub fn is_linked(&self) -> bool {
+        self.source == LINKED
+    }
 }
 
 impl Engine {
