@@ -1,0 +1,20 @@
+import { DurableObject } from "cloudflare:workers";
+import { Hono } from "hono";
+
+const STOCK = 10;
+
+export class Shelf extends DurableObject {
+  async reserve(orderId: string, count: number): Promise<boolean> {
+    const taken = (await this.ctx.storage.get<number>("taken")) ?? 0;
+    if ((await this.ctx.storage.get(`order:${orderId}`)) !== undefined) return true;
+    if (taken + count > STOCK) return false;
+    await this.ctx.storage.put({ taken: taken + count, [`order:${orderId}`]: count });
+    return true;
+  }
+}
+
+export default new Hono<{ Bindings: { SHELF: DurableObjectNamespace<Shelf> } }>().post("/shelves/:name", async (c) => {
+  const { orderId, count } = await c.req.json<{ orderId: string; count: number }>();
+  const reserved = await c.env.SHELF.getByName(c.req.param("name")).reserve(orderId, count);
+  return c.json({ reserved });
+});
