@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ScenarioVerdict;
+use crate::{Diagnostic, Goal, ScenarioVerdict, SpecVerdict};
 
 /// Raised only when a reader of the old form would misread the new.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -30,7 +30,21 @@ pub struct Report {
     pub header: Header,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<ScenarioVerdict>,
+    #[serde(default)]
+    pub specs: Vec<SpecVerdict>,
     /// The path of the test that was written for a violation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub regression_test: Option<String>,
+    /// What Lean left open. Present only when goals were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goals: Option<Vec<Goal>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Report {
+    /// Whether any property is REFUTED or in CONFLICT.
+    pub fn has_failed_spec(&self) -> bool {
+        self.specs.iter().any(|spec| spec.kind.failing_input().is_some())
+    }
 }
