@@ -1,6 +1,9 @@
 //! A scenario as data: the part of it that Rust needs.
 
+use std::fmt;
+
 use eutaxy_report::Bounds;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
@@ -139,4 +142,33 @@ pub struct Condition {
     #[serde(default)]
     #[ts(as = "Option<_>")]
     pub value: Value,
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let facet = self.rest.get("facet").and_then(Value::as_str).map(|facet| facet.replace(':', " on "));
+        write!(formatter, "{}", [&self.target].into_iter().chain(self.op.as_ref().or(facet.as_ref())).format(" "))
+    }
+}
+
+impl fmt::Display for Query {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", [&self.target, &self.table].into_iter().filter(|word| !word.is_empty()).format(" "))
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = match self.op.as_str() {
+            "notNull" => return write!(formatter, "{} not null", self.column),
+            "eq" => "=",
+            "neq" => "!=",
+            "gt" => ">",
+            "gte" => ">=",
+            "lt" => "<",
+            "lte" => "<=",
+            other => other,
+        };
+        write!(formatter, "{} {sign} {}", self.column, self.value)
+    }
 }
