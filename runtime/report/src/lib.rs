@@ -1,6 +1,7 @@
 //! The report as data, and its renderings. May import `ir`.
 
 mod diagnostic;
+mod pinned;
 mod report;
 mod sarif;
 mod spec;
@@ -10,6 +11,7 @@ mod trace;
 mod verdict;
 
 pub use diagnostic::*;
+pub use pinned::Pinned;
 pub use report::*;
 pub use sarif::*;
 pub use spec::*;

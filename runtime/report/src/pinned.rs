@@ -36,7 +36,9 @@ impl Pinned {
     pub fn parse(text: &str, scenario_file: impl Fn(&str) -> bool) -> Result<Self, String> {
         let document: Value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
         match document["schemaVersion"].as_u64() {
-            Some(version) if version > SCHEMA_VERSION.into() => return Err("a later release of Eutaxy wrote it".to_owned()),
+            Some(version) if version > SCHEMA_VERSION.into() => {
+                return Err("a later release of Eutaxy wrote it".to_owned());
+            }
             Some(_) => {}
             None => return Err("it is not a report of `eutaxy check --json`".to_owned()),
         }

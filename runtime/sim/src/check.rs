@@ -31,7 +31,9 @@ pub fn check(platform: &dyn Platform, name: &str, options: &Options, observer: &
             let mut notes = Notes::default();
             let conclusion = search(session, &mut notes)?;
             // State that leaks through a shared library looks just like a run that cannot be repeated.
-            if session.is_sharing && matches!(conclusion.finding, Finding::Unsupported { cause: UnsupportedCause::NotReplayable, .. }) {
+            if session.is_sharing
+                && matches!(conclusion.finding, Finding::Unsupported { cause: UnsupportedCause::NotReplayable, .. })
+            {
                 session.is_sharing = false;
                 continue;
             }
@@ -61,7 +63,10 @@ fn search(session: &mut Session, notes: &mut Notes) -> Result<Conclusion> {
         Method::Uniform => Box::new(Uniform::new(session.random_seed(), max_faults)),
         Method::Exhaustive => {
             conditions.settings.footprints = true;
-            Box::new(Dpor::new(shard, description.events.len() > description.bounds.max_concurrent_invocations as usize))
+            Box::new(Dpor::new(
+                shard,
+                description.events.len() > description.bounds.max_concurrent_invocations as usize,
+            ))
         }
     };
     let budget_ms = options.budget_ms.or(description.bounds.budget_ms);
@@ -86,7 +91,9 @@ fn search(session: &mut Session, notes: &mut Notes) -> Result<Conclusion> {
             notes.tally.runs += 1;
             session.stuck(&route.choices)
         }
-        End::Found(None) | End::NothingLeft | End::OutOfBudget => unbroken(session, notes, strategy.has_tried_single_faults())?,
+        End::Found(None) | End::NothingLeft | End::OutOfBudget => {
+            unbroken(session, notes, strategy.has_tried_single_faults())?
+        }
     };
     Ok(Conclusion { exhaustive, ..conclusion })
 }
@@ -104,7 +111,8 @@ impl Notes {
             }
         }
         let is_explained = |absent: &[String]| absent.iter().all(|name| self.tally.has_seen(name));
-        if let Some(failing) = run.judgement.failures.first().and_then(|(invariant, _)| Failing::of(&run, *invariant, &[]))
+        if let Some(failing) =
+            run.judgement.failures.first().and_then(|(invariant, _)| Failing::of(&run, *invariant, &[]))
             && (self.suspect.is_none() || is_explained(&run.judgement.absent))
         {
             self.suspect = Some((failing, run.judgement.absent));
@@ -144,11 +152,15 @@ fn unbroken(session: &mut Session, notes: &mut Notes, every_single_fault: bool) 
         notes.tally.assumptions.insert(format!("No run of this shard had {name}. Another shard is taken to have it."));
     }
     let mut invariants = session.description.invariants.iter().enumerate();
-    let vacuous = invariants.find_map(|(index, it)| vacuity(it).filter(|_| is_whole && !notes.tally.exercised.contains(&index)));
+    let vacuous =
+        invariants.find_map(|(index, it)| vacuity(it).filter(|_| is_whole && !notes.tally.exercised.contains(&index)));
 
     let run = session.run(&session.logged(&[], 0), Vec::new())?;
     Ok(match vacuous {
-        Some(reason) => Conclusion { run, ..session.unsupported(Unsupported { cause: UnsupportedCause::Vacuous, reason, site: None }, None) },
+        Some(reason) => Conclusion {
+            run,
+            ..session.unsupported(Unsupported { cause: UnsupportedCause::Vacuous, reason, site: None }, None)
+        },
         None => {
             let coverage = notes.tally.coverage(every_single_fault, session.book, session.secrets);
             Conclusion { finding: Finding::Bounded { coverage }, run, exhaustive: None }

@@ -9,10 +9,19 @@ use crate::protocol::FaultMask;
 /// What a run could do at one point. Options are numbered, and 0 is always the plain one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Menu {
-    Turn { after: Option<Place>, enabled: Box<[Place]> },
+    Turn {
+        after: Option<Place>,
+        enabled: Box<[Place]>,
+    },
     /// Option `1 + i` is `FaultKind::ALL[i]`.
-    Faults { at: Place, mask: FaultMask },
-    Pick { at: Place, count: u32 },
+    Faults {
+        at: Place,
+        mask: FaultMask,
+    },
+    Pick {
+        at: Place,
+        count: u32,
+    },
 }
 
 /// A departure from the plain option.
@@ -73,7 +82,9 @@ impl Menu {
     pub fn options(&self) -> impl Iterator<Item = u32> + Clone + use<> {
         let (count, mask) = match *self {
             Self::Turn { ref enabled, .. } => (enabled.len() as u32, None),
-            Self::Faults { mask, .. } => (u32::BITS - u32::from(mask).leading_zeros() + 1, Some(u32::from(mask) << 1 | 1)),
+            Self::Faults { mask, .. } => {
+                (u32::BITS - u32::from(mask).leading_zeros() + 1, Some(u32::from(mask) << 1 | 1))
+            }
             Self::Pick { count, .. } => (count, None),
         };
         (0..count).filter(move |option| mask.is_none_or(|mask| mask >> option & 1 == 1))
@@ -107,7 +118,9 @@ impl Menu {
             (Self::Turn { enabled, .. }, Choice::Switch { take, .. }) => {
                 enabled.iter().position(|&action| action == take).map(|option| option as u32)
             }
-            (&Self::Faults { mask, .. }, Choice::Fault { kind, .. }) => (mask & bit(kind) != 0).then_some(kind as u32 + 1),
+            (&Self::Faults { mask, .. }, Choice::Fault { kind, .. }) => {
+                (mask & bit(kind) != 0).then_some(kind as u32 + 1)
+            }
             (&Self::Pick { count, .. }, Choice::Pick { value, .. }) => (value < count).then_some(value),
             _ => None,
         }
@@ -123,7 +136,9 @@ impl Menu {
 
     pub fn fingerprint(&self) -> u64 {
         match self {
-            Self::Turn { after, enabled } => mix([0, after.map_or(0, |it| it.id)].into_iter().chain(enabled.iter().map(|it| it.id))),
+            Self::Turn { after, enabled } => {
+                mix([0, after.map_or(0, |it| it.id)].into_iter().chain(enabled.iter().map(|it| it.id)))
+            }
             Self::Faults { at, mask } => mix([1, at.id, u64::from(*mask)]),
             Self::Pick { at, count } => mix([2, at.id, u64::from(*count)]),
         }
@@ -164,7 +179,9 @@ pub fn to_schedule(choices: &[Choice], seed: &str, book: &Book) -> Schedule {
     for choice in choices {
         match *choice {
             Choice::Fault { at, kind } => schedule.faults.push(ScheduledFault { fault: kind, at: book.address(at) }),
-            Choice::Pick { at, value } => schedule.turns.push(ScheduledTurn::Pick { at: book.address(at), pick: value }),
+            Choice::Pick { at, value } => {
+                schedule.turns.push(ScheduledTurn::Pick { at: book.address(at), pick: value })
+            }
             Choice::Switch { after, take } => {
                 let after = after.map(|place| book.address(place));
                 schedule.turns.push(ScheduledTurn::Switch { after, take: book.address(take) });

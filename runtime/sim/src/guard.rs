@@ -51,7 +51,9 @@ impl Sample {
         let count = if session.is_sharing { KEPT } else { KEPT_UNSHARED };
         for (choices, fingerprint) in self.sorts.iter().flat_map(|spread| spread.kept.iter().take(count)) {
             let again = session.run(&fresh, choices.clone())?;
-            if again.fingerprint() != *fingerprint || session.is_sharing && !same_log(&again, &session.run(&shared, choices.clone())?) {
+            if again.fingerprint() != *fingerprint
+                || session.is_sharing && !same_log(&again, &session.run(&shared, choices.clone())?)
+            {
                 return Ok(Some(choices.clone()));
             }
         }

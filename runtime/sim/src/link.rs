@@ -57,8 +57,11 @@ impl<'a> Link<'a> {
             for (at, longer) in doubted.into_iter().zip(continued) {
                 let Ok(run) = &mut runs[at] else { continue };
                 let Run { points, footprints, assumptions, .. } = std::mem::take(run);
-                runs[at] = longer.map(|longer| {
-                    Run { points, footprints, assumptions: [assumptions, longer.assumptions].concat(), ..longer }
+                runs[at] = longer.map(|longer| Run {
+                    points,
+                    footprints,
+                    assumptions: [assumptions, longer.assumptions].concat(),
+                    ..longer
                 });
             }
         }
@@ -74,7 +77,8 @@ impl<'a> Link<'a> {
         let plans: Vec<Plan> = routes.map(|route| self.plan(route, conditions, overtime)).collect();
         let asked = plans.len();
         let addresses = std::mem::take(&mut self.tables.unsent);
-        let batch = Batch { addresses, settings: conditions.settings.clone(), probes: self.judge.probes().to_vec(), plans };
+        let batch =
+            Batch { addresses, settings: conditions.settings.clone(), probes: self.judge.probes().to_vec(), plans };
         let mut executor = self.executor.take().map_or_else(|| self.platform.start(), Ok)?;
         let reply = match executor.run(batch) {
             Ok(Some(reply)) => reply,

@@ -180,7 +180,8 @@ impl Queue {
         let share = most.min(waiting.outstanding.div_ceil(2 * threads));
         let mut routes = vec![route];
         while routes.len() < share {
-            let follows = |job: &mut Job| job.number == number + routes.len() as u64 && Arc::ptr_eq(&job.conditions, &conditions);
+            let follows =
+                |job: &mut Job| job.number == number + routes.len() as u64 && Arc::ptr_eq(&job.conditions, &conditions);
             let Some(job) = waiting.jobs.pop_front_if(follows) else { break };
             routes.push(job.route);
         }

@@ -66,7 +66,8 @@ fn rerun(session: &mut Session, pinned: &Pinned, tally: &mut Tally) -> Result<Co
     let watched = named.map_or(others, |invariant| vec![invariant]);
     let mut unsupported = None;
     let mut strategy = Guided::near(session.random_seed(), choices.clone(), filter);
-    let limits = Limits { runs: Some(if choices.is_empty() { 0 } else { runs }), time: Some(NEARBY_TIME), ..Limits::default() };
+    let limits =
+        Limits { runs: Some(if choices.is_empty() { 0 } else { runs }), time: Some(NEARBY_TIME), ..Limits::default() };
     let end = session.explore(&mut strategy, &session.conditions(&dropped, faults), limits, |mut near, lesson| {
         let choices: Vec<Choice> = near.choices();
         tally.add(&mut near, if choices == made { Lesson::Redundant } else { lesson });

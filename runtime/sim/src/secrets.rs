@@ -24,7 +24,8 @@ impl Secrets {
     pub fn new(named: &[(String, String)]) -> Self {
         let named = named.iter().filter(|(_, value)| !value.is_empty());
         let plain: Vec<_> = named.map(|(name, value)| (value.clone(), format!("[secret {name}]"))).collect();
-        let with_mask = |(value, mask): &(String, String)| forms(value).into_iter().zip(std::iter::repeat(mask.clone()));
+        let with_mask =
+            |(value, mask): &(String, String)| forms(value).into_iter().zip(std::iter::repeat(mask.clone()));
         let mut forms: Vec<_> = plain.iter().flat_map(with_mask).collect();
         forms.sort_by_key(|(form, _)| std::cmp::Reverse(form.len()));
         Self { forms, plain }
@@ -34,7 +35,10 @@ impl Secrets {
         let (mut hidden, mut at) = (String::with_capacity(text.len()), 0);
         while let Some(letter) = text[at..].chars().next() {
             let is_here = |(form, _): &&(String, String)| {
-                let is_word = || !text[..at].ends_with(char::is_alphanumeric) && !text[at + form.len()..].starts_with(char::is_alphanumeric);
+                let is_word = || {
+                    !text[..at].ends_with(char::is_alphanumeric)
+                        && !text[at + form.len()..].starts_with(char::is_alphanumeric)
+                };
                 text[at..].starts_with(form) && (form.len() >= MIN_PART_LENGTH || is_word())
             };
             match self.forms.iter().find(is_here) {
@@ -57,7 +61,8 @@ impl Secrets {
 
     /// In strings and keys, and where a body was parsed into the number or the JSON that a secret spells.
     pub fn hide_in_json(&self, value: &mut Value) {
-        let spells = |(secret, _): &&(String, String)| serde_json::from_str::<Value>(secret).is_ok_and(|it| it == *value);
+        let spells =
+            |(secret, _): &&(String, String)| serde_json::from_str::<Value>(secret).is_ok_and(|it| it == *value);
         let can_be_secret = value.is_object() || value.is_array() || value.to_string().len() >= 4 && value.is_number();
         if let Some((_, mask)) = self.plain.iter().filter(|_| can_be_secret).find(spells) {
             *value = mask.as_str().into();
@@ -89,7 +94,9 @@ fn for_each_text(schedule: &mut Schedule, mut change: impl FnMut(&mut String)) {
         ScheduledTurn::Switch { after, take } => [after.as_mut(), Some(take)],
         ScheduledTurn::Pick { at, .. } => [Some(at), None],
     });
-    for Address { invocation, target, detail, .. } in schedule.faults.iter_mut().map(|it| &mut it.at).chain(turns.flatten()) {
+    for Address { invocation, target, detail, .. } in
+        schedule.faults.iter_mut().map(|it| &mut it.at).chain(turns.flatten())
+    {
         [invocation, target, detail].into_iter().for_each(&mut change);
     }
 }

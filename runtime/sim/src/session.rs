@@ -71,7 +71,8 @@ pub fn with_session<T>(
     let description = first.describe()?;
     let secrets = Secrets::new(&description.secrets);
     let (book, judge) = (Book::default(), Judge::new(&description, platform)?);
-    let workshop = Workshop { platform, book: &book, judge: &judge, jobs: options.jobs.max(1), queue: Queue::default() };
+    let workshop =
+        Workshop { platform, book: &book, judge: &judge, jobs: options.jobs.max(1), queue: Queue::default() };
     let outcome = std::thread::scope(|scope| {
         work(&mut Session {
             description: &description,
@@ -103,7 +104,10 @@ impl Session<'_, '_> {
 
     pub fn conditions(&self, dropped: &[String], max_faults: usize) -> Conditions {
         let (seed, max_faults) = (self.options.seed.clone(), max_faults as u32);
-        Conditions { settings: Settings { seed, max_faults, fresh: !self.is_sharing, ..Settings::default() }, dropped: dropped.to_vec() }
+        Conditions {
+            settings: Settings { seed, max_faults, fresh: !self.is_sharing, ..Settings::default() },
+            dropped: dropped.to_vec(),
+        }
     }
 
     pub fn run(&mut self, conditions: &Conditions, route: impl Into<Route>) -> Result<Run> {
@@ -168,7 +172,8 @@ impl Session<'_, '_> {
                     }
                 }
             }
-            let time_spent = limits.time.map_or(0.0, |time| started.elapsed().div_duration_f64(time.max(Duration::from_nanos(1))));
+            let time_spent =
+                limits.time.map_or(0.0, |time| started.elapsed().div_duration_f64(time.max(Duration::from_nanos(1))));
             self.spent = time_spent.max(limits.runs.map_or(0.0, |most| back as f64 / most as f64)).min(1.0);
             if time_spent >= 1.0 && (!limits.outlasts_single_faults || strategy.has_tried_single_faults()) {
                 break if out.is_empty() && strategy.propose().is_none() { End::NothingLeft } else { End::OutOfBudget };

@@ -48,7 +48,9 @@ impl Failing {
 pub fn on_same_targets(choices: &[Choice]) -> FaultFilter {
     let choices = choices.to_vec();
     Box::new(move |place, fault| {
-        choices.iter().any(|choice| matches!(*choice, Choice::Fault { at, kind } if at.target == place.target && kind == fault))
+        choices
+            .iter()
+            .any(|choice| matches!(*choice, Choice::Fault { at, kind } if at.target == place.target && kind == fault))
     })
 }
 
@@ -81,9 +83,12 @@ impl Shrinker<'_, '_, '_> {
         while !self.best.choices.is_empty() {
             let choices = &self.best.choices;
             let (faults, others): (Vec<usize>, Vec<usize>) = (0..choices.len()).partition(|&at| choices[at].is_fault());
-            let lengths = std::iter::successors(Some(others.len()), |length| Some(length / 2)).take_while(|&length| length > 2);
-            let stretches = lengths.flat_map(|length| others.chunks(length)).chain(others.windows(2)).chain(others.chunks(1));
-            let without = |gone: &[usize]| (0..choices.len()).filter(|at| !gone.contains(at)).map(|at| choices[at]).collect_vec();
+            let lengths =
+                std::iter::successors(Some(others.len()), |length| Some(length / 2)).take_while(|&length| length > 2);
+            let stretches =
+                lengths.flat_map(|length| others.chunks(length)).chain(others.windows(2)).chain(others.chunks(1));
+            let without =
+                |gone: &[usize]| (0..choices.len()).filter(|at| !gone.contains(at)).map(|at| choices[at]).collect_vec();
             let routes = [Vec::new()].into_iter().chain(faults.chunks(1).chain(stretches).map(without)).unique();
             match self.first_failing(&self.best.dropped.clone(), routes.map(Route::from).collect())? {
                 Some(smaller) => self.best = smaller,
@@ -108,7 +113,9 @@ impl Shrinker<'_, '_, '_> {
             let (count, filter) = (faults.len(), on_same_targets(&faults));
             let strategy = Guided::near(self.session.random_seed(), faults, filter);
             let is_simpler = |found: &Failing| found.switches() < switches;
-            if let Some(found) = self.search(strategy, &self.best.dropped.clone(), count, RUNS_FOR_FEWER_SWITCHES, is_simpler)? {
+            if let Some(found) =
+                self.search(strategy, &self.best.dropped.clone(), count, RUNS_FOR_FEWER_SWITCHES, is_simpler)?
+            {
                 self.best = found;
             }
         }
@@ -154,7 +161,9 @@ impl Shrinker<'_, '_, '_> {
             return Ok(same);
         }
         let (faults, filter) = (self.best.faults(), on_same_targets(&choices));
-        self.search(Guided::near(self.session.random_seed(), choices, filter), dropped, faults, RUNS_PER_EVENT, |_| true)
+        self.search(Guided::near(self.session.random_seed(), choices, filter), dropped, faults, RUNS_PER_EVENT, |_| {
+            true
+        })
     }
 
     fn first_failing(&mut self, dropped: &[String], routes: Vec<Route>) -> Result<Option<Failing>> {
@@ -170,7 +179,8 @@ impl Shrinker<'_, '_, '_> {
         runs: u64,
         accept: impl Fn(&Failing) -> bool,
     ) -> Result<Option<Failing>> {
-        let limits = Limits { runs: Some(runs.min(RUNS_FOR_SEARCHES.saturating_sub(self.session.runs))), ..Limits::default() };
+        let limits =
+            Limits { runs: Some(runs.min(RUNS_FOR_SEARCHES.saturating_sub(self.session.runs))), ..Limits::default() };
         let (conditions, invariant) = (self.session.conditions(dropped, max_faults), self.best.invariant);
         let end = self.session.explore(&mut strategy, &conditions, limits, |run, _| {
             Failing::of(&run, invariant, dropped).filter(&accept).map_or(ControlFlow::Continue(()), ControlFlow::Break)

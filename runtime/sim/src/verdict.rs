@@ -53,11 +53,14 @@ impl Session<'_, '_> {
         let conditions = self.logged(&failing.dropped, failing.faults());
         let run = self.run(&conditions, failing.choices.clone())?;
         let again = self.run(&conditions, failing.choices.clone())?;
-        let Some(violation) = run.failure(failing.invariant).filter(|_| same_log(&run, &again)) else { return Ok(None) };
+        let Some(violation) = run.failure(failing.invariant).filter(|_| same_log(&run, &again)) else {
+            return Ok(None);
+        };
 
         let mut violation = violation.clone();
         if violation.evidence.is_empty() {
-            violation.evidence = row_evidence(&self.description.invariants[failing.invariant].rule, &violation, &run.log);
+            violation.evidence =
+                row_evidence(&self.description.invariants[failing.invariant].rule, &violation, &run.log);
         }
         self.secrets.hide_in_place(&mut violation.message);
         violation.keys.iter_mut().for_each(|key| self.secrets.hide_in_json(key));
@@ -81,18 +84,34 @@ impl Session<'_, '_> {
     pub fn not_replayable(&self, choices: &[Choice]) -> Conclusion {
         let reason = "The same schedule gave two different runs, so the Worker or the scenario depends on something \
                       that the simulation does not control, such as a variable of the scenario file that outlives a run.";
-        self.unsupported(Unsupported { cause: UnsupportedCause::NotReplayable, reason: reason.to_owned(), site: None }, Some(choices))
+        self.unsupported(
+            Unsupported { cause: UnsupportedCause::NotReplayable, reason: reason.to_owned(), site: None },
+            Some(choices),
+        )
     }
 
-    pub fn unsupported(&self, Unsupported { cause, reason, site }: Unsupported, choices: Option<&[Choice]>) -> Conclusion {
+    pub fn unsupported(
+        &self,
+        Unsupported { cause, reason, site }: Unsupported,
+        choices: Option<&[Choice]>,
+    ) -> Conclusion {
         let source = site.and_then(|site| self.source(&site));
         let place = source.as_ref().map(|source| format!(" (at {source})")).unwrap_or_default();
         let (reason, schedule) = (self.secrets.hide(&reason) + &place, choices.map(|choices| self.schedule(choices)));
-        Conclusion { finding: Finding::Unsupported { cause, reason, source, schedule }, run: Run::default(), exhaustive: None }
+        Conclusion {
+            finding: Finding::Unsupported { cause, reason, source, schedule },
+            run: Run::default(),
+            exhaustive: None,
+        }
     }
 
     /// `name` is for a scenario that gives itself none.
-    pub fn conclude(&self, name: &str, Conclusion { finding, mut run, exhaustive }: Conclusion, tally: Tally) -> Checked {
+    pub fn conclude(
+        &self,
+        name: &str,
+        Conclusion { finding, mut run, exhaustive }: Conclusion,
+        tally: Tally,
+    ) -> Checked {
         let (description, options) = (self.description, self.options);
         let mut bounds = description.bounds.clone();
         bounds.budget_ms = options.budget_ms.or(bounds.budget_ms);
@@ -121,7 +140,13 @@ impl Session<'_, '_> {
         let assumptions = assumptions.iter().map(|text| self.secrets.hide(text)).collect();
         let verdict = ScenarioVerdict { finding, scenario, seed: options.seed.clone(), bounds, assumptions, reached };
         run.console.iter_mut().for_each(|line| self.secrets.hide_in_place(&mut line.text));
-        Checked { verdict, trace: self.trace(&run), console: run.console, inputs: tally.inputs, secrets: self.secrets.clone() }
+        Checked {
+            verdict,
+            trace: self.trace(&run),
+            console: run.console,
+            inputs: tally.inputs,
+            secrets: self.secrets.clone(),
+        }
     }
 
     fn schedule(&self, choices: &[Choice]) -> Schedule {
@@ -134,7 +159,10 @@ impl Session<'_, '_> {
         let entries = run.log.iter().map(|LogEntry { entry, site }| {
             let mut entry = Entry { source: site.as_ref().and_then(|site| self.source(site)), ..entry.clone() };
             self.secrets.hide_in_json(&mut entry.payload);
-            [&mut entry.invocation, &mut entry.target].into_iter().chain(&mut entry.actor).for_each(|text| self.secrets.hide_in_place(text));
+            [&mut entry.invocation, &mut entry.target]
+                .into_iter()
+                .chain(&mut entry.actor)
+                .for_each(|text| self.secrets.hide_in_place(text));
             entry
         });
         Trace { entries: entries.collect() }
@@ -156,10 +184,14 @@ fn row_evidence(rule: &Rule, violation: &Violation, log: &[LogEntry]) -> Vec<u32
         return Vec::new();
     };
     // A whole row is known by its first column.
-    let keys: Vec<&Value> = violation.keys.iter().map(|key| key.as_object().and_then(|row| row.values().next()).unwrap_or(key)).collect();
+    let keys: Vec<&Value> =
+        violation.keys.iter().map(|key| key.as_object().and_then(|row| row.values().next()).unwrap_or(key)).collect();
     let is_write = |entry: &Entry| match entry.payload["result"]["changes"].as_f64() {
         Some(changes) => changes > 0.0,
-        None => !matches!(entry.op.as_str(), "get" | "head" | "list" | "first" | "all" | "raw" | "GetItem" | "Query" | "Scan"),
+        None => !matches!(
+            entry.op.as_str(),
+            "get" | "head" | "list" | "first" | "all" | "raw" | "GetItem" | "Query" | "Scan"
+        ),
     };
     let results = log.iter().map(|it| &it.entry).filter(|it| it.kind == EntryKind::Result && it.target == query.target);
     results.filter(|entry| is_write(entry) && mentions(&entry.payload["args"], &keys)).map(|entry| entry.seq).collect()

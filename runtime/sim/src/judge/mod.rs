@@ -60,15 +60,18 @@ impl Judge {
             ..Judgement::default()
         };
         let mut cores = self.clauses.iter().filter_map(|clause| clause.refines.as_ref());
-        judgement.unsupported = judgement.unsupported.or_else(|| cores.find_map(|core| core.impurity(&outcome.decisions)));
+        judgement.unsupported =
+            judgement.unsupported.or_else(|| cores.find_map(|core| core.impurity(&outcome.decisions)));
         if judgement.unsupported.is_some() {
             return Ok(judgement);
         }
         ensure!(outcome.picked.len() == self.probes.len(), "the executor left a probe unanswered");
         judgement.digest = stable(&(&outcome.picked, &outcome.predicates));
-        judgement.outline = mix(outcome.picked.iter().map(|picked| picked.len() as u64).chain(
-            outcome.predicates.iter().map(|answer| u64::from(*answer == Answer::Holds(true))),
-        ));
+        judgement.outline = mix(outcome
+            .picked
+            .iter()
+            .map(|picked| picked.len() as u64)
+            .chain(outcome.predicates.iter().map(|answer| u64::from(*answer == Answer::Holds(true)))));
 
         for (index, clause) in self.clauses.iter().enumerate() {
             let Invariant { name, rule } = &clause.invariant;
@@ -112,7 +115,9 @@ impl Judge {
 pub fn vacuity(invariant: &Invariant) -> Option<String> {
     let name = &invariant.name;
     match &invariant.rule {
-        Rule::Sometimes => Some(format!("\"{name}\" was true in no run, so the scenario does not reach what it means to test.")),
+        Rule::Sometimes => {
+            Some(format!("\"{name}\" was true in no run, so the scenario does not reach what it means to test."))
+        }
         Rule::AtMostOncePerKey { effect, .. } | Rule::Refines { effect, .. } => {
             Some(format!("\"{name}\" selects {effect}, which matched no effect in any run, so it checked nothing."))
         }
@@ -135,7 +140,9 @@ fn probes(rule: &Rule) -> Vec<Probe> {
         Rule::EveryRow { query, holds } => vec![rows(query, Some(holds.clone()), "")],
         Rule::Unique { query, path } => vec![rows(query, None, path)],
         Rule::Implies { when, key, state, column } => vec![entries(when, [key]), rows(state, None, column)],
-        Rule::References { query, path, in_query, column } => vec![rows(query, None, path), rows(in_query, None, column)],
+        Rule::References { query, path, in_query, column } => {
+            vec![rows(query, None, path), rows(in_query, None, column)]
+        }
         Rule::Refines { effect, follows, state, .. } => refines::probes(effect, follows, state.as_deref()),
         Rule::Predicate | Rule::Sometimes => Vec::new(),
     }
@@ -156,7 +163,8 @@ fn check_paths(invariant: &str, probe: &Probe, picked: &[Picked], judgement: &mu
             bail!("\"{invariant}\" reads `{path}` in the body of the event {}, which has no such path", event.by)
         }
         (ProbeSource::Rows { query, .. }, _) if !picked.is_empty() => {
-            let list = if picked.iter().all(|row| lacks(&row)) { &mut judgement.absent } else { &mut judgement.present };
+            let list =
+                if picked.iter().all(|row| lacks(&row)) { &mut judgement.absent } else { &mut judgement.present };
             list.push(format!("`{path}` in the rows of {query}"));
             Ok(())
         }

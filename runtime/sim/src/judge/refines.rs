@@ -27,7 +27,8 @@ pub fn probes(effect: &Selector, follows: &[Follows], state: Option<&RefinesStat
     let Some(state) = state else { return vec![entries(effect, followed)] };
     let (read_key, write_key) = state.key.as_ref().map(|key| (&key.read, &key.write)).unzip();
     let fed = || state.feeds.iter().map(|feed| &feed.read);
-    let reread = (!state.feeds.is_empty()).then(|| Reread { selector: state.read.clone(), paths: fed().cloned().collect() });
+    let reread =
+        (!state.feeds.is_empty()).then(|| Reread { selector: state.read.clone(), paths: fed().cloned().collect() });
     let from = ProbeSource::Entries { selector: effect.clone(), reread };
     let effects = Probe { from, paths: followed.chain(write_key).cloned().collect() };
     vec![effects, entries(&state.read, fed().chain(read_key)), entries(&state.write, write_key)]
@@ -77,7 +78,12 @@ impl RefinesJudge {
         reason.map(|reason| Unsupported { cause: UnsupportedCause::UnsupportedApi, reason, site: None })
     }
 
-    pub fn judge(&self, picked: &[&[Picked]], decisions: &[Decision], executor: &mut dyn Executor) -> Result<Option<Failure>> {
+    pub fn judge(
+        &self,
+        picked: &[&[Picked]],
+        decisions: &[Decision],
+        executor: &mut dyn Executor,
+    ) -> Result<Option<Failure>> {
         let own = || decisions.iter().filter(|decision| decision.function == self.rule.function);
         let mut log = backend::Log { decisions: own().map(view).collect(), ..backend::Log::default() };
         let key_paths = self.state.as_ref().and_then(|state| state.key.as_ref());
@@ -88,7 +94,8 @@ impl RefinesJudge {
                 return Err(lacking_path(&self.name, &self.effect, &self.rule.follows[lacking].0, entry));
             }
             // An effect on another target than the state's, such as a call of a bank, need not name the key.
-            let key = key.first().filter(|_| self.state.as_ref().is_some_and(|it| it.write.target == self.effect.target));
+            let key =
+                key.first().filter(|_| self.state.as_ref().is_some_and(|it| it.write.target == self.effect.target));
             let key = self.key(key, &self.effect, key_paths.map(|key| &key.write), entry)?;
             let rereads = entry.rereads.iter().map(|read| (read.seq, read.values.as_slice())).collect();
             log.effects.push(backend::Effect { seq: entry.seq, invocation: &entry.by, key, follows, rereads });
@@ -130,7 +137,13 @@ impl RefinesJudge {
         self.cores.get(module as usize)?.as_ref()
     }
 
-    fn key<'a>(&self, key: Option<&'a Value>, of: &Selector, path: Option<&String>, entry: &Picked) -> Result<Option<&'a Value>> {
+    fn key<'a>(
+        &self,
+        key: Option<&'a Value>,
+        of: &Selector,
+        path: Option<&String>,
+        entry: &Picked,
+    ) -> Result<Option<&'a Value>> {
         match key.zip(path) {
             Some((Value::Undefined, path)) => Err(lacking_path(&self.name, of, path, entry)),
             _ => Ok(key),

@@ -29,7 +29,10 @@ const MAX_COUNTERS: usize = 200_000;
 pub enum Mutant {
     Exactly(Vec<Choice>),
     /// These faults, under a random interleaving of a run that had this many turns with a choice.
-    Shuffled { faults: Vec<Choice>, turns: usize },
+    Shuffled {
+        faults: Vec<Choice>,
+        turns: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -166,7 +169,8 @@ impl Corpus {
                 *repeats.entry(*edge).or_default() += 1;
                 // Who came just before whom at a store is what an interleaving changes.
                 if place.phase == Phase::Effect
-                    && let Some((invocation, before)) = last_at_target.insert(place.target, (place.invocation, place.site))
+                    && let Some((invocation, before)) =
+                        last_at_target.insert(place.target, (place.invocation, place.site))
                     && invocation != place.invocation
                 {
                     self.features.insert(mix([2, before.into(), place.site.into()]), 2 * BIT);
@@ -204,7 +208,11 @@ impl Corpus {
             for choice in point.menu.departures().filter(|&choice| Some(choice) != point.choice()) {
                 let alike = mix([edge, choice.likeness()]);
                 let repeated = if offered.insert(alike) { 0 } else { BIT };
-                changes.push(change(Edit::Add(choice), trodden + distance + repeated + if is_fault { 0 } else { BIT }, alike));
+                changes.push(change(
+                    Edit::Add(choice),
+                    trodden + distance + repeated + if is_fault { 0 } else { BIT },
+                    alike,
+                ));
             }
         }
         let removals = choices.iter().enumerate().filter(|(_, choice)| choice.is_fault() && !has_room);

@@ -79,9 +79,14 @@ impl Strategy for Dpor {
         }
         let is_crowded = self.waiting.iter().map(Vec::len).sum::<usize>() > MAX_WAITING;
         let mut stacks = self.waiting.iter_mut().filter(|stack| !stack.is_empty());
-        let branch = self.opening.pop_front().or_else(|| if is_crowded { stacks.next_back() } else { stacks.next() }?.pop())?;
+        let branch =
+            self.opening.pop_front().or_else(|| if is_crowded { stacks.next_back() } else { stacks.next() }?.pop())?;
 
-        let inherited = branch.base.sleepers.iter().filter(|(since, _)| *since < branch.turn + usize::from(branch.elders.is_none()));
+        let inherited = branch
+            .base
+            .sleepers
+            .iter()
+            .filter(|(since, _)| *since < branch.turn + usize::from(branch.elders.is_none()));
         let postponed = inherited.map(|(_, action)| action).chain(branch.elders.iter().flatten()).copied().collect();
         let tail = Tail { from_turn: branch.turn as u32 + 1, postponed, ..Tail::default() };
         let route = Route { choices: branch.choices(), tail: Some(tail) };
@@ -101,7 +106,8 @@ impl Strategy for Dpor {
 
         let order = Order::of(run, self.are_slots_scarce);
         let (base, redundant_at) = Base::of(run, &order, branch.as_ref());
-        let mut growth = Growth { points: &run.points, order: &order, paths, base: Rc::new(base), branches: Vec::new() };
+        let mut growth =
+            Growth { points: &run.points, order: &order, paths, base: Rc::new(base), branches: Vec::new() };
         let (first_point, first_turn) = branch.as_ref().map_or((0, 0), |branch| (branch.point + 1, branch.turn));
         growth.add_offers(first_point);
         growth.add_reversals(first_turn);
@@ -149,7 +155,8 @@ impl Base {
         for (now, turn) in order.turns.iter().enumerate() {
             let taken = run.points[turn.point].taken;
             let node = inherited.get(now).cloned().unwrap_or_else(|| Rc::new(RefCell::new(vec![taken])));
-            let is_asleep = |&(since, action): &(usize, Place)| action == turn.action && order.commutes_back_to(now, since);
+            let is_asleep =
+                |&(since, action): &(usize, Place)| action == turn.action && order.commutes_back_to(now, since);
             let is_redundant = base.sleepers.iter().any(is_asleep);
             let elders = node.borrow().clone().into_iter().take_while(|&option| option != taken);
             base.sleepers.extend(elders.map(|option| (now, turn.enabled[option as usize])));
@@ -199,7 +206,9 @@ impl Growth<'_> {
     fn add_successor(&mut self, turn: usize) {
         let tried = self.base.nodes[turn].borrow().clone();
         let point = &self.points[self.order.turns[turn].point];
-        if let Some(option) = point.menu.options().find(|it| !tried.contains(it)).filter(|_| tried.last() == Some(&point.taken)) {
+        if let Some(option) =
+            point.menu.options().find(|it| !tried.contains(it)).filter(|_| tried.last() == Some(&point.taken))
+        {
             self.add_one_of(turn, &[option]);
         }
     }

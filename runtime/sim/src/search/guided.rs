@@ -101,7 +101,9 @@ impl Guided {
                     self.out.push_back(Ticket { claim, is_opening: true, origin });
                     return Some(route);
                 }
-                Err(Walk::Busy) if !matches!(opening, Opening::Run(Mutant::Shuffled { .. })) => self.opening.push_back(opening),
+                Err(Walk::Busy) if !matches!(opening, Opening::Run(Mutant::Shuffled { .. })) => {
+                    self.opening.push_back(opening)
+                }
                 Err(_) => {}
             }
         }

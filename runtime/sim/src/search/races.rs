@@ -78,7 +78,8 @@ impl<'a> Order<'a> {
         for at in (earlier + 1..=later).filter(|&at| at == later || !self.turns[at].past.contains(earlier)) {
             let turn = &self.turns[at];
             if !kept.iter().any(|&before| turn.past.contains(before)) {
-                options.extend(self.turns[earlier].enabled.iter().position(|&it| it == turn.action).map(|it| it as u32));
+                options
+                    .extend(self.turns[earlier].enabled.iter().position(|&it| it == turn.action).map(|it| it as u32));
             }
             kept.push(at);
         }

@@ -194,7 +194,9 @@ impl Tree {
                 forks.push(fork);
                 match self.branches.get(&fork) {
                     None => return true,
-                    Some(&Branch::Open(child)) if eutaxy_ir::with_stack(|| self.find_untried(child, random, forks)) => return true,
+                    Some(&Branch::Open(child)) if eutaxy_ir::with_stack(|| self.find_untried(child, random, forks)) => {
+                        return true;
+                    }
                     Some(_) => drop(forks.pop()),
                 }
             }
