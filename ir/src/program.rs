@@ -193,17 +193,24 @@ impl Program {
         let renumber = |id: FuncId| FuncId(kept.get_index_of(&id).expect("it is reachable") as u32);
         let mut functions: Vec<_> = kept.iter().map(|&id| self[id].clone()).collect();
         functions.iter_mut().for_each(|function| function.renumber_callees(renumber));
-        let mut used: IndexSet<&Type> = functions
-            .iter()
-            .flat_map(|function| function.parameter_types().chain(function.body.descendants().map(|expr| &expr.ty)))
-            .collect();
+        let mut part = Program { type_names: Vec::new(), functions, claims: vec![claim.renumbered(renumber)] };
+        let used = part.types();
+        part.type_names = self.type_names.iter().filter(|(_, ty)| used.contains(ty)).cloned().collect();
+        part
+    }
+
+    /// Every type that the functions mention, and those inside them.
+    pub fn types(&self) -> IndexSet<&Type> {
+        let mut used = IndexSet::new();
+        for function in &self.functions {
+            used.extend(function.parameter_types().chain(function.body.descendants().map(|expr| &expr.ty)));
+        }
         let mut next = 0;
         while let Some(&ty) = used.get_index(next) {
-            used.extend(ty.children());
+            used.extend(Type::children(ty));
             next += 1;
         }
-        let type_names = self.type_names.iter().filter(|(_, ty)| used.contains(ty)).cloned().collect();
-        Program { type_names, functions, claims: vec![claim.renumbered(renumber)] }
+        used
     }
 }
 
