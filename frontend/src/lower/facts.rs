@@ -46,6 +46,16 @@ impl Facts {
         Self(Rc::new(self.0.iter().filter_map(either).collect()))
     }
 
+    /// A test of a union without the members that are already ruled out.
+    pub fn sharpen(&self, test: Expr) -> Expr {
+        match &test.kind {
+            ExprKind::Is(subject, members) => {
+                build::is(&self.refine((**subject).clone()), |member| build::contains(members, member))
+            }
+            _ => test,
+        }
+    }
+
     /// `expr` with what is known of it put into its type.
     pub fn refine(&self, expr: Expr) -> Expr {
         let is_informative = matches!(expr.ty, Type::Union(_)) || is_presence_test(&expr);

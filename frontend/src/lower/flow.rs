@@ -125,6 +125,7 @@ impl<'a> Lowerer<'a> {
         label: Label,
         side: &mut dyn FnMut(&mut Self, bool) -> Flow<Val<'a>>,
     ) -> Flow<Val<'a>> {
+        let condition = self.env.facts.sharpen(condition);
         let possible = |facts: Option<Facts>| self.env.facts.and(&facts?);
         match implications(&condition, &self.implied).map(possible) {
             [Some(if_true), Some(if_false)] => {

@@ -204,7 +204,8 @@ impl<'a> Lowerer<'a> {
                 }
                 (None, ty) if ty.is_primitive() && !build::contains(&ty.base(), &Type::String) => Vec::new(),
                 (None, ty) => {
-                    return self.unsupported(format!("this spreads {} into an object", describe(ty)), "list the fields");
+                    return self
+                        .unsupported(format!("this spreads {} into an object", describe(ty)), "list the fields");
                 }
             };
             for (field, mut stored) in given {

@@ -189,23 +189,37 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn for_of_loop(&mut self, statement: &'a ForOfStmt, target: &Target) -> Flow<Val<'a>> {
         let (pattern, binder) = self.loop_variable(&statement.left, statement.is_await)?;
-        // Pairs from an array's `entries()` come straight from the walk.
-        let indexed =
-            iterator_call(&statement.right).filter(|(_, method)| *method == "entries").and_then(|(receiver, _)| {
-                self.attempt(|this| this.operand(receiver).and_then(|array| this.as_array(array)))
-                    .map_or_else(|stop| matches!(stop, Stop::Left).then_some(Err(Stop::Left)), |array| Some(Ok(array)))
-            });
-        let with_index = indexed.is_some();
-        let array = indexed.unwrap_or_else(|| self.iterable(&statement.right))?;
+        let (array, pair) = match self.attempt(|this| this.indexed(pattern, &statement.right)) {
+            Err(Stop::Unsupported(_)) => (self.iterable(&statement.right)?, None),
+            indexed => indexed.map(|(array, pair)| (array, Some(pair)))?,
+        };
         let array = self.share_data(array);
-        let names = [plain_name(pattern).unwrap_or("item"), "index"];
+        let [index, element] = pair.map_or([None, plain_name(pattern)], |pair| pair.map(plain_name));
+        let names = [element.unwrap_or("item"), index.unwrap_or("index")];
         self.repeat(Some((array, names)), target.after, &mut |this, visit, again| {
-            for (element, index) in visit.into_iter() {
-                let value = if with_index { this.new_tuple(vec![index.into(), element]) } else { element };
-                this.bind(pattern, value.into(), binder)?;
+            let (element, index) = visit.expect("a walk visits elements");
+            match pair {
+                Some([first, second]) => {
+                    this.bind(first, index.into(), binder)?;
+                    this.bind(second, element.into(), binder)?;
+                }
+                None => this.bind(pattern, element.into(), binder)?,
             }
             this.loop_body(&statement.body, target, again, &mut |_| Ok(()))
         })
+    }
+
+    /// The array and the two variables of `for (const [i, x] of xs.entries())`, which needs no pairs.
+    fn indexed(&mut self, pattern: &'a ast::Pat, walked: &'a ast::Expr) -> Flow<(Data, [&'a ast::Pat; 2])> {
+        match (iterator_call(walked), pattern.as_array().map(|pair| &pair.elems[..])) {
+            (Some((array, "entries")), Some([Some(index @ ast::Pat::Ident(_)), Some(element)]))
+                if !element.is_rest() =>
+            {
+                let array = self.operand(array)?;
+                Ok((self.as_array(array)?, [index, element]))
+            }
+            _ => self.unsupported("this is not a walk over `entries()`", "walk the array itself"),
+        }
     }
 
     fn loop_variable(&self, head: &'a ForHead, awaits: bool) -> Flow<(&'a ast::Pat, Binder)> {

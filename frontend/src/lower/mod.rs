@@ -23,6 +23,7 @@ mod patterns;
 mod prelude;
 mod statements;
 mod tidy;
+mod unpack;
 mod value;
 mod variables;
 mod widen;
@@ -32,7 +33,7 @@ use std::rc::Rc;
 
 use eutaxy_ir::{Diagnostic, Effects, Expr, JsString, Span, Type, Var, Variable};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use swc_core::ecma::ast::TsType;
 
 pub use entry::{Part, Subject, lower_constant, lower_instance, lower_part, subject_of, subject_of_function};
@@ -79,6 +80,8 @@ struct Lowerer<'a> {
     env: Env<'a>,
 
     variables: Vec<Variable>,
+    /// Variables that the user's code has not named, and that take the first name that it gives them.
+    unnamed: FxHashSet<Var>,
     implied: FxHashMap<Var, Implications>,
     slots: Vec<SlotInfo>,
     shared_at_load: Vec<Range<Slot>>,
@@ -134,6 +137,7 @@ impl<'a> Lowerer<'a> {
             cursor: 0,
             env: Env::default(),
             variables: Vec::new(),
+            unnamed: FxHashSet::default(),
             implied: FxHashMap::default(),
             slots: Vec::new(),
             shared_at_load: Vec::new(),
@@ -202,8 +206,12 @@ impl<'a> Lowerer<'a> {
     }
 
     fn variable(&mut self, name: &str, ty: Type) -> Var {
+        let var = Var(self.variables.len() as u32);
         self.variables.push(Variable { name: name.into(), ty });
-        Var(self.variables.len() as u32 - 1)
+        if name == TEMPORARY || self.frame.file.is_none() {
+            self.unnamed.insert(var);
+        }
+        var
     }
 
     fn reference(&self, var: Var) -> Expr {

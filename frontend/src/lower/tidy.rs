@@ -4,11 +4,15 @@ use eutaxy_ir::{Effects, Expr, ExprKind, FuncId, Function, Source, Var, with_sta
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::build;
+use super::{build, unpack};
 
 /// Gives the callees that are left, by their earlier numbers.
 pub fn tidy(function: &mut Function, effects: &dyn Fn(&Expr) -> Effects) -> Vec<FuncId> {
     let mut uses = FxHashMap::default();
+    count(&function.body, &mut uses, 1);
+    prune(&mut function.body, &mut uses, effects);
+    unpack::drop_unread_elements(&mut function.body, &mut function.variables, effects);
+    uses.clear();
     count(&function.body, &mut uses, 1);
     prune(&mut function.body, &mut uses, effects);
     renumber_variables(function);

@@ -57,8 +57,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn named(&mut self, slot: Slot, value: Expr) -> Expr {
         let name = self.slots[slot.0].name.clone();
         match value.kind {
-            ExprKind::Var(var) if self.variables[var.0 as usize].name == TEMPORARY => {
-                self.variables[var.0 as usize].name = name
+            ExprKind::Var(var) if self.frame.file.is_some() && name != TEMPORARY && self.unnamed.remove(&var) => {
+                self.variables[var.0 as usize].name = name;
             }
             ExprKind::Var(_) | ExprKind::Const { .. } => {}
             _ => return self.emit(&name, value),

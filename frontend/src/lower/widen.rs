@@ -12,6 +12,13 @@ pub fn common_type<'e>(exprs: impl IntoIterator<Item = &'e Expr>, hint: Option<&
     let differ = exprs.iter().any(|expr| expr.ty != exprs[0].ty);
     match hint {
         Some(hint) if differ && exprs.iter().all(|expr| can_widen(expr, hint)) => hint.clone(),
+        _ if !differ && !exprs.is_empty() => exprs[0].ty.clone(),
+        _ if let Some(widest) = exprs
+            .iter()
+            .find(|to| matches!(to.ty, Type::Union(_)) && exprs.iter().all(|expr| can_widen(expr, &to.ty))) =>
+        {
+            widest.ty.clone()
+        }
         _ => {
             let is_dictionary = |expr: &&Expr| matches!(expr.ty, Type::Dict(_));
             let beside_dictionary = exprs.iter().any(is_dictionary);
