@@ -1,0 +1,124 @@
+// Answers Rust's requests. It knows nothing of the platform or of how the requests arrive.
+
+import type { Batch, BatchReply, Failure, LogEntry, Outcome, Plan, Request } from "../generated/protocol.ts";
+import { encode } from "../wire.ts";
+import { Addresses } from "./addresses.ts";
+import { restartSetupRandom, setActiveRun } from "./context.ts";
+import { describe } from "./describe.ts";
+import { ScenarioError } from "./errors.ts";
+import { Footprints } from "./footprints.ts";
+import { checkTarget, Inspector, Rereads } from "./inspect.ts";
+import type { Logged } from "./log.ts";
+import type { World } from "./model.ts";
+import { Run, type RunContext } from "./run.ts";
+import { fixBaseline, putBack, takeOut } from "./scope.ts";
+
+export class Executor {
+  readonly #world: World;
+  readonly #whenQuiet: RunContext["whenQuiet"];
+  readonly #addresses = new Addresses();
+  readonly #footprints = new Footprints();
+
+  private constructor(world: World, whenQuiet: RunContext["whenQuiet"]) {
+    this.#world = world;
+    this.#whenQuiet = whenQuiet;
+  }
+
+  /** `whenQuiet` calls back once every promise that can settle without the executor's help has settled. */
+  static async start(world: World, whenQuiet: RunContext["whenQuiet"]): Promise<Executor> {
+    for (const { drive } of world.scenario.drives) {
+      if (!world.drivers.has(drive)) throw new ScenarioError(`a ${world.scenario.platform} scenario cannot use the drive \`${drive}\``);
+    }
+    for (const { selector } of world.scenario.faultSites ?? []) checkTarget(world, selector.target);
+    fixBaseline();
+    for (const program of world.programs) {
+      if (!program.bundle.libraries) continue;
+      restartSetupRandom();
+      putBack(undefined, program.processEnv);
+      // Libraries that cannot load outside a run are simply not shared.
+      const evaluate = await program.bundle.libraries(program.loader).catch(() => undefined);
+      const globals = takeOut();
+      program.shared = evaluate && { evaluate, globals };
+    }
+    return new Executor(world, whenQuiet);
+  }
+
+  async answer(request: Request): Promise<unknown> {
+    return request.request === "describe" ? describe(this.#world) : this.#runBatch(request);
+  }
+
+  async #runBatch(batch: Batch): Promise<BatchReply> {
+    const addresses = this.#addresses;
+    for (const address of batch.addresses) addresses.learn(address);
+    const knownAddresses = addresses.table.length;
+    const knownAccesses = this.#footprints.table.length;
+    const rereads = new Rereads(batch.probes);
+    const beforeEffect = rereads.areWanted ? rereads.take.bind(rereads) : undefined;
+    const context = { world: this.#world, addresses, settings: batch.settings, whenQuiet: this.#whenQuiet, beforeEffect };
+    const targets = new Set<string>();
+    const outcomes: Outcome[] = [];
+    for (const plan of batch.plans) {
+      const run = this.#begin(context, plan);
+      try {
+        this.#drive(run);
+        await run.play();
+        outcomes.push(outcomeOf(run, batch, rereads));
+      } finally {
+        setActiveRun(undefined);
+      }
+      for (const entry of run.log) targets.add(entry.target);
+    }
+    const used = this.#world.models.filter((model) => model.targets.some((target) => targets.has(target)));
+    return {
+      addresses: addresses.table.slice(knownAddresses),
+      accesses: this.#footprints.table.slice(knownAccesses),
+      outcomes,
+      assumptions: [...new Set(used.flatMap((model) => model.assumptions))],
+    };
+  }
+
+  #begin(context: RunContext, plan: Plan): Run {
+    this.#addresses.beginRun();
+    const run = new Run(context, plan, context.settings.footprints ? this.#footprints : undefined);
+    setActiveRun(run);
+    return run;
+  }
+
+  #drive(run: Run): void {
+    const { models, drivers, scenario } = this.#world;
+    for (const model of models) model.reset(run);
+    for (const drive of scenario.drives) drivers.get(drive.drive)!(run, drive, run.events.all.filter((event) => event.listed.drive === drive));
+  }
+}
+
+function outcomeOf(run: Run, { probes, settings }: Batch, rereads: Rereads): Outcome {
+  const { turns, offers } = run.chooser;
+  const outcome: Outcome = { turns, offers, picked: [], predicates: [] };
+  if (run.unsupported) {
+    outcome.unsupported = run.unsupported;
+  } else {
+    const inspector = new Inspector(run);
+    outcome.picked = probes.map((probe) => inspector.probe(probe, rereads));
+    outcome.predicates = inspector.predicates();
+    if (inspector.absent.length > 0) outcome.absent = inspector.absent;
+    if (inspector.present.length > 0) outcome.present = inspector.present;
+  }
+  if (run.cutShort) outcome.cutShort = true;
+  if (run.decisions.length > 0) outcome.decisions = run.decisions;
+  if (run.footprints) outcome.footprints = run.footprints.drain(run.chooser.turn + 1);
+  if (settings.log) {
+    outcome.log = run.log.map(logEntry);
+    outcome.console = run.console;
+  }
+  return outcome;
+}
+
+function logEntry({ seq, invocation, kind, target, op, atMs, payload, call, actor, site }: Logged): LogEntry {
+  return { seq, invocation, kind, target, op, atMs, payload: encode(payload), call: call?.seq, actor: actor?.toWellFormed(), site };
+}
+
+/** What to tell Rust of an exception. The host maps the stack of the user's own error back to their files. */
+export function failureOf(error: unknown): Failure & { readonly site?: string } {
+  if (error instanceof ScenarioError) return { error: error.message, site: error.cause instanceof Error ? error.cause.stack : undefined };
+  return { error: `a fault in Eutaxy's executor: ${error instanceof Error ? error.stack : String(error)}` };
+}
