@@ -2,7 +2,6 @@
 
 import type { Step } from "../kernel/agenda.ts";
 import { current, invocations } from "../kernel/context.ts";
-import { messageOf } from "../kernel/errors.ts";
 import type { Invocation } from "../kernel/invocation.ts";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { replace } from "./replace.ts";
@@ -99,7 +98,7 @@ class Timer {
     try {
       this.#callback();
     } catch (error) {
-      owner.run.note(owner, { target: SUBJECT.target, op: "threw" }, { error: messageOf(error) });
+      owner.noteThrown(error);
     }
   }
 }

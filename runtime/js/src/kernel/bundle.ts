@@ -29,6 +29,9 @@ export interface Bundle {
   libraries?(loader: Loader): Promise<() => Promise<Exports>>;
 }
 
+/** Whether the bundle's text has `word` anywhere. A model can skip costly bookkeeping for an API that is never named. */
+export const mentions = (bundle: Bundle, word: string): boolean => String(bundle.fresh).includes(word);
+
 /** Changes or replaces a built-in module. `real` is missing if the runtime has no such module. */
 export type ModuleModel = (real: Exports | undefined) => Exports;
 

@@ -14,6 +14,8 @@ export interface Attempt {
   answered(response: Row | undefined, satisfied: boolean): void;
   /** No answer will come. */
   lost(): void;
+  /** It failed, and must not be tried again. */
+  refused(): void;
 }
 
 /** Starts an attempt. Returns the `target` and `args` under which to log that the caller gave up, if it is logged. */
@@ -60,6 +62,9 @@ export function callUntilSatisfied(run: Run, event: DrivenEvent, caller: Caller 
       },
       lost() {
         if (stopWaiting()) retry(number, name);
+      },
+      refused() {
+        if (stopWaiting()) event.finish("gave_up");
       },
     };
     if (deadlineMs !== undefined) {

@@ -1,11 +1,11 @@
 // Answers Rust's requests. It knows nothing of the platform or of how the requests arrive.
 
-import type { Batch, BatchReply, Failure, LogEntry, Outcome, Plan, Request } from "../generated/protocol.ts";
-import { encode } from "../wire.ts";
+import type { Batch, BatchReply, Decided, Failure, LogEntry, Outcome, Plan, Request } from "../generated/protocol.ts";
+import { decode, encode, type Wire } from "../wire.ts";
 import { Addresses } from "./addresses.ts";
 import { restartSetupRandom, setActiveRun } from "./context.ts";
 import { describe } from "./describe.ts";
-import { ScenarioError } from "./errors.ts";
+import { messageOf, ScenarioError } from "./errors.ts";
 import { Footprints } from "./footprints.ts";
 import { checkTarget, Inspector, Rereads } from "./inspect.ts";
 import type { Logged } from "./log.ts";
@@ -44,7 +44,29 @@ export class Executor {
   }
 
   async answer(request: Request): Promise<unknown> {
-    return request.request === "describe" ? describe(this.#world) : this.#runBatch(request);
+    switch (request.request) {
+      case "describe":
+        return describe(this.#world);
+      case "run":
+        return this.#runBatch(request);
+      case "decide":
+        return this.#decide(request.module, request.function, request.args as Wire[]);
+    }
+  }
+
+  /** Calls a function of the core by itself, in fresh modules. */
+  async #decide(module: number, name: string, args: readonly Wire[]): Promise<Decided> {
+    const { bundle, loader, processEnv } = this.#world.programs[0]!;
+    restartSetupRandom();
+    putBack(undefined, processEnv);
+    try {
+      const decide = (await bundle.fresh(loader))[`spec${module}`][name];
+      return { result: encode(decide(...args.map(decode))) };
+    } catch (error) {
+      return { result: encode(undefined), threw: messageOf(error) };
+    } finally {
+      takeOut();
+    }
   }
 
   async #runBatch(batch: Batch): Promise<BatchReply> {

@@ -1,5 +1,6 @@
 import type { Guard } from "./agenda.ts";
 import { invocations } from "./context.ts";
+import { messageOf } from "./errors.ts";
 import type { Isolate } from "./isolate.ts";
 import type { Random } from "./random.ts";
 import type { Run } from "./run.ts";
@@ -47,6 +48,8 @@ export class Invocation {
   readonly #onDeath: InvocationOptions["onDeath"];
   #random: Random | undefined;
   #dead = false;
+  #extensionFailed = false;
+  #whenExtensionsEnd: (() => void) | undefined;
 
   /** Evaluating a module's top level, where effects are not allowed. */
   isLoading = false;
@@ -90,6 +93,38 @@ export class Invocation {
   enter<T>(body: () => T): T {
     this.run.resume(this);
     return invocations.run(this, body);
+  }
+
+  /** `waitUntil`. */
+  extend(promise: unknown): void {
+    const settled = (): void => {
+      if (--this.extensions === 0) this.#whenExtensionsEnd?.();
+    };
+    this.extensions++;
+    Promise.resolve(promise).then(settled, (error: unknown) => {
+      this.noteThrown(error);
+      this.#extensionFailed = true;
+      settled();
+    });
+  }
+
+  /** Resolves once all that was given to `waitUntil` has settled, to whether all of it succeeded. */
+  async extensionsEnded(): Promise<boolean> {
+    if (this.extensions > 0) await new Promise<void>((resolve) => (this.#whenExtensionsEnd = resolve));
+    return !this.#extensionFailed;
+  }
+
+  /** Its caller has an answer. What it still does can be cut off, and may take `graceMs` more. */
+  markAnswered(graceMs: number): void {
+    this.answered = this.mayBeCutOff = true;
+    this.expiresAtMs = this.run.elapsedMs + graceMs;
+  }
+
+  /** Shows in the trace that an exception escaped. */
+  noteThrown(error: unknown): void {
+    if (this.isDead) return;
+    const entry = this.run.note(this, { target: `Worker:${this.isolate.program.name}`, op: "threw" }, { error: messageOf(error) });
+    if (this.run.settings.log && error instanceof Error) entry.site = String(error.stack).toWellFormed();
   }
 
   /** Its promises never settle, and what it had pending never happens. After a crash its isolate takes no new work. */

@@ -156,8 +156,8 @@ export class Run {
   }
 
   /** Logs something for the reader of a trace, such as a delivery. Selectors pass over it by default. */
-  note(author: Author, subject: Subject, args: unknown): void {
-    this.append(author, "snapshot", subject, { payload: { args } });
+  note(author: Author, subject: Subject, args: unknown): Logged {
+    return this.append(author, "snapshot", subject, { payload: { args } });
   }
 
   logFault(call: Logged, fault: FaultKind, details?: object): void {

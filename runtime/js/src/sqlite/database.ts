@@ -104,19 +104,27 @@ export class Database implements Listener {
     return cached ? this.#step(cached, params) : this.#prepareAndRun(sql, params, author);
   }
 
+  /** Runs a file of SQL, as a schema or a migration is run. It may be empty, and may manage its own transactions. */
+  runScript(sql: string): void {
+    const bytes = new TextEncoder().encode(sql);
+    if (skipBlank(bytes, 0, bytes.length) < bytes.length) this.run(sql, [], "model");
+    if (this.inTransaction) this.run("COMMIT", [], "model");
+    this.#resetSettings();
+  }
+
   /** Whether `sql` is known to be one statement, which is atomic without a transaction. */
   isSingleStatement(sql: string): boolean {
     return this.#cache.worker.has(sql);
   }
 
   /** What the Worker's `sql` could touch, without running it. Nothing is known of SQL that does not compile. */
-  inspect(sql: string): { readonly readOnly: boolean; readonly access: Access } | undefined {
+  inspect(sql: string): Access | undefined {
     try {
       if (!this.#cache.worker.has(sql) && !/\bpragma\b/i.test(sql)) this.#prepareAndRun(sql, undefined, "worker");
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
     }
-    return this.#cache.worker.get(sql);
+    return this.#cache.worker.get(sql)?.access;
   }
 
   /** Commits all that `body` does, or if it throws, none of it. Nests. */

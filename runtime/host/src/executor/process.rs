@@ -1,0 +1,132 @@
+//! One executor process, spoken to in HTTP over a Unix socket.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::RequestError;
+use crate::process::{self, Capture, Child};
+
+const POLL: Duration = Duration::from_millis(250);
+/// The executor prints a line now and then for as long as the Worker yields. Silent for this much CPU time, it is stuck.
+const SILENT_CPU_LIMIT: Duration = Duration::from_secs(5);
+/// Where CPU time is not known, and for a process that uses none.
+const SILENT_WALL_LIMIT: Duration = Duration::from_secs(if cfg!(target_os = "linux") { 120 } else { 15 });
+
+/// A program that serves HTTP on the listening socket that it gets as standard input.
+pub(super) struct Launch {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+}
+
+pub(super) struct Process {
+    child: Child,
+    stream: BufReader<Watched>,
+    errors: Option<Capture>,
+    has_answered: bool,
+}
+
+/// A connection whose reads fail with `TimedOut` once the process is stuck.
+struct Watched {
+    stream: UnixStream,
+    process_id: u32,
+    heartbeat: Arc<AtomicBool>,
+}
+
+impl Process {
+    /// Returns at once: the socket is listening already, so a request waits there until the program is ready.
+    pub(super) fn start(launch: &Launch) -> Result<Process> {
+        let folder = process::scratch_dir()?;
+        let path = folder.path().join("socket");
+        let listener = UnixListener::bind(&path).with_context(|| format!("cannot listen at {}", path.display()))?;
+        let stream = UnixStream::connect(&path)?;
+        stream.set_read_timeout(Some(POLL))?;
+        let mut command = Command::new(&launch.program);
+        command.args(&launch.arguments).env("TZ", "UTC");
+        command.stdin(OwnedFd::from(listener)).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = process::spawn(&mut command)?;
+
+        let heartbeat = Arc::new(AtomicBool::new(false));
+        let (mut output, beat) = (child.stdout.take().context("no output")?, Arc::clone(&heartbeat));
+        thread::spawn(move || {
+            while let Ok(1..) = output.read(&mut [0; 4096]) {
+                beat.store(true, Ordering::Relaxed);
+            }
+        });
+        let stream = BufReader::with_capacity(64 << 10, Watched { stream, process_id: child.id(), heartbeat });
+        Ok(Process { errors: child.stderr.take().map(Capture::start), child, stream, has_answered: false })
+    }
+
+    /// After an error, the process is gone.
+    pub(super) fn request(&mut self, json: &str) -> Result<String, RequestError> {
+        let outcome = self.exchange(json);
+        if let Ok((true, reply)) = outcome {
+            self.has_answered = true;
+            return Ok(reply);
+        }
+        self.child.kill();
+        let said = self.errors.take().map(Capture::finish).unwrap_or_default();
+        let timed_out = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::TimedOut);
+        let never_settles = said.contains("will never complete") || said.contains("code had hung");
+        if timed_out || never_settles || (outcome.is_err() && (self.has_answered || said.contains("out of memory"))) {
+            return Err(RequestError::Stuck);
+        }
+        let said: Vec<&str> = said.lines().filter(|line| !line.contains("does not need to be specified")).collect();
+        Err(anyhow!("the JavaScript runtime failed: {}", said.join("\n")).into())
+    }
+
+    /// Gives whether the status was 200, and the body.
+    fn exchange(&mut self, json: &str) -> io::Result<(bool, String)> {
+        let request = format!("POST / HTTP/1.1\r\nHost: executor\r\nContent-Length: {}\r\n\r\n{json}", json.len());
+        self.stream.get_mut().stream.write_all(request.as_bytes())?;
+        let mut head = Vec::new();
+        for line in self.stream.by_ref().lines() {
+            match line?.to_ascii_lowercase() {
+                line if line.is_empty() => break,
+                line => head.push(line),
+            }
+        }
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
+        let mut body = vec![0; length.ok_or(ErrorKind::UnexpectedEof)?];
+        self.stream.read_exact(&mut body)?;
+        Ok((head[0].starts_with("http/1.1 200"), String::from_utf8(body).map_err(io::Error::other)?))
+    }
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut silent_since = None;
+        loop {
+            match self.stream.read(buffer) {
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                outcome => return outcome,
+            }
+            if self.heartbeat.swap(false, Ordering::Relaxed) {
+                silent_since = None;
+            }
+            let cpu_now = cpu_time(self.process_id).unwrap_or_default();
+            let (wall, cpu) = *silent_since.get_or_insert((Instant::now(), cpu_now));
+            if cpu_now.saturating_sub(cpu) > SILENT_CPU_LIMIT || wall.elapsed() > SILENT_WALL_LIMIT {
+                return Err(ErrorKind::TimedOut.into());
+            }
+        }
+    }
+}
+
+/// On Linux, the user and system time of a process, so that a busy machine does not make it look stuck.
+fn cpu_time(process_id: u32) -> Option<Duration> {
+    const MILLISECONDS_PER_TICK: u64 = 10;
+    let status = fs::read_to_string(format!("/proc/{process_id}/stat")).ok()?;
+    let times = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+    let ticks: Option<u64> = times.map(|ticks| ticks.parse::<u64>().ok()).sum();
+    Some(Duration::from_millis(ticks? * MILLISECONDS_PER_TICK))
+}

@@ -1,0 +1,14 @@
+// The built-in modules that the Worker gets a stand-in for.
+
+import { NODE_MODULES, refusing } from "../../ambient/node-modules.ts";
+import type { ModuleModel } from "../../kernel/bundle.ts";
+import { cloudflareWorkers } from "./workers.ts";
+
+const MODULES: Readonly<Record<string, ModuleModel>> = {
+  ...NODE_MODULES,
+  "cloudflare:workers": cloudflareWorkers,
+  "cloudflare:sockets": refusing("cloudflare:sockets", "A TCP socket cannot be scripted."),
+  "cloudflare:node": refusing("cloudflare:node", "Export a fetch() handler instead."),
+};
+
+export const moduleModel = (specifier: string): ModuleModel | undefined => MODULES[specifier] ?? MODULES[`node:${specifier}`];

@@ -1,0 +1,27 @@
+// Everything that is modelled on Cloudflare. A new binding or drive is a file, and a line here.
+
+import { installExternals } from "../outside/externals.ts";
+import { installD1 } from "./d1/index.ts";
+import { installCron } from "./drives/cron.ts";
+import { installHttp } from "./drives/http.ts";
+import type { Platform } from "./platform.ts";
+import { installQueues } from "./queues/index.ts";
+import { installUnmodelled, refuseUnmodelledGlobals } from "./unmodelled.ts";
+import { installVariables } from "./variables.ts";
+
+/** Called once, in order. A binding goes to the first that claims it. */
+export const MODELS: readonly ((platform: Platform) => void)[] = [
+  installVariables,
+  installExternals,
+  installD1,
+  installQueues,
+  installHttp,
+  installCron,
+  // Last, for whatever is left.
+  installUnmodelled,
+];
+
+/** Called once, before any of the user's code loads, to replace globals. */
+export const GLOBALS: readonly (() => void)[] = [
+  refuseUnmodelledGlobals,
+];
