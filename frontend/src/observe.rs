@@ -6,7 +6,7 @@
 use indexmap::IndexMap;
 use swc_core::common::Spanned;
 use swc_core::ecma::ast::{
-    AssignExpr, BlockStmtOrExpr, Decl, Expr, Module, ModuleItem, Prop, PropName, Stmt, VarDeclarator,
+    ArrowFunctionBody, AssignExpr, Decl, Expr, Module, ModuleItem, Prop, PropName, Stmt, VarDeclarator,
 };
 use swc_core::ecma::visit::{Visit, VisitWith};
 
@@ -50,7 +50,7 @@ fn exports_of(module: &Module, namespace: &str) -> Vec<(String, String)> {
     let entries = table.into_iter().flat_map(|table| &table.props).filter_map(|property| {
         let Prop::KeyValue(entry) = &**property.as_prop()? else { return None };
         let PropName::Ident(exported) = &entry.key else { return None };
-        let BlockStmtOrExpr::Expr(local) = &*entry.value.as_arrow()?.body else { return None };
+        let ArrowFunctionBody::Expr(local) = &*entry.value.as_arrow()?.body else { return None };
         Some((exported.sym.to_string(), local.as_ident()?.sym.to_string()))
     });
     entries.collect()

@@ -37,6 +37,10 @@ pub struct Reloadable {
 
 /// Fails, with the parser's message, only if the code is not JavaScript.
 pub fn make_reloadable(bundle: &Bundle) -> Result<Reloadable, String> {
+    stacker::grow(crate::STACK_BYTES, || rewrite(bundle))
+}
+
+fn rewrite(bundle: &Bundle) -> Result<Reloadable, String> {
     let comments = SingleThreadedComments::default();
     let input = StringInput::new(bundle.code, START, START + BytePos(bundle.code.len() as u32));
     let lexer = Lexer::new(Syntax::default(), EsVersion::latest(), input, Some(&comments));
@@ -141,7 +145,8 @@ fn import_as_statements(import: &ImportDecl) -> String {
 /// Pairs of an exported name and the bundle's own name for it.
 fn exported_names(export: &NamedExport) -> impl Iterator<Item = (String, String)> {
     let named = export.specifiers.iter().filter_map(|specifier| specifier.as_named());
-    named.map(|named| (named.exported.as_ref().unwrap_or(&named.orig).atom().to_string(), named.orig.atom().to_string()))
+    named
+        .map(|named| (named.exported.as_ref().unwrap_or(&named.orig).atom().to_string(), named.orig.atom().to_string()))
 }
 
 /// A JavaScript string literal, on one line.

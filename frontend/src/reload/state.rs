@@ -98,7 +98,9 @@ impl Uses {
             Expr::Object(object) => {
                 let is_flat = |property: &PropOrSpread| match property.as_prop().map(|it| &**it) {
                     Some(Prop::KeyValue(entry)) => is_leaf(&entry.value),
-                    Some(Prop::Shorthand(name)) => self.bindings.get(name.sym.as_str()).is_some_and(|&it| it != Kind::Table),
+                    Some(Prop::Shorthand(name)) => {
+                        self.bindings.get(name.sym.as_str()).is_some_and(|&it| it != Kind::Table)
+                    }
                     Some(Prop::Method(_)) => true,
                     _ => false,
                 };

@@ -1,7 +1,8 @@
 //! Finds, installs and runs outside programs, and reads the project's configuration.
-//! Imports no other Eutaxy crate.
+//! May import `frontend`, which rewrites bundles.
 
 pub mod cache;
+pub mod executor;
 pub mod files;
 pub mod js;
 pub mod process;

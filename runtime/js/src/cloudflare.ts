@@ -4,9 +4,27 @@ import type { ScenarioData } from "./api/data.ts";
 import type { Scenario, ScenarioInput } from "./api/types.ts";
 
 export * from "./index.ts";
-export { cron, http, queue, rpc, websocket, type Caller, type Computed, type HttpRequest } from "./api/cloudflare/drives.ts";
 export {
-  callee, d1Schema, d1Seed, durableObject, kvNamespace, r2Bucket, scriptedObject, service, workflow, type Script,
+  cron,
+  http,
+  queue,
+  rpc,
+  websocket,
+  type Caller,
+  type Computed,
+  type HttpRequest,
+} from "./api/cloudflare/drives.ts";
+export {
+  callee,
+  d1Schema,
+  d1Seed,
+  durableObject,
+  kvNamespace,
+  r2Bucket,
+  scriptedObject,
+  service,
+  workflow,
+  type Script,
 } from "./api/cloudflare/setup.ts";
 export * from "./api/cloudflare/selectors.ts";
 export * from "./api/cloudflare/queries.ts";

@@ -95,9 +95,18 @@ impl Bundler {
         bundle.with_context(|| format!("cannot bundle {}", scenario.display()))
     }
 
-    pub(super) fn worker(&self, name: &str, entry: &Path, config: &WranglerConfig, specs: &[PathBuf]) -> Result<Bundle> {
+    pub(super) fn worker(
+        &self,
+        name: &str,
+        entry: &Path,
+        config: &WranglerConfig,
+        specs: &[PathBuf],
+    ) -> Result<Bundle> {
         let mut command = self.user_command(config.directory())?;
-        let mut defines = IndexMap::from(["process.env.NODE_ENV", "global.process.env.NODE_ENV", "globalThis.process.env.NODE_ENV"].map(|key| (key, "\"production\"")));
+        let mut defines = IndexMap::from(
+            ["process.env.NODE_ENV", "global.process.env.NODE_ENV", "globalThis.process.env.NODE_ENV"]
+                .map(|key| (key, "\"production\"")),
+        );
         defines.extend(config.define.iter().map(|(key, value)| (key.as_str(), value.as_str())));
         command.args(defines.iter().map(|(key, value)| format!("--define:{key}={value}")));
         command.args(config.alias.iter().map(|(name, target)| format!("--alias:{name}={target}")));
@@ -117,12 +126,19 @@ impl Bundler {
 
     fn user_command(&self, directory: &Path) -> Result<Command> {
         let mut command = self.command(directory);
-        command.args(["--conditions=workerd,worker,browser", "--keep-names", "--legal-comments=none", "--loader:.js=jsx"]);
+        command.args([
+            "--conditions=workerd,worker,browser",
+            "--keep-names",
+            "--legal-comments=none",
+            "--loader:.js=jsx",
+        ]);
         // `import()` becomes `require`, which the executor can answer.
         command.arg("--supported:dynamic-import=false");
         command.args(NODE_MODULES.split_whitespace().map(|name| format!("--external:{name}")));
         let root = js::root()?;
-        for (name, file) in [("eutaxy", "index"), ("eutaxy/cloudflare", "cloudflare"), ("eutaxy/aws", "aws"), ("eutaxy/spec", "spec")] {
+        for (name, file) in
+            [("eutaxy", "index"), ("eutaxy/cloudflare", "cloudflare"), ("eutaxy/aws", "aws"), ("eutaxy/spec", "spec")]
+        {
             command.arg(format!("--alias:{name}={}.ts", root.join(file).display()));
         }
         Ok(command)
@@ -192,7 +208,9 @@ fn run(command: &mut Command, input: &str) -> Result<()> {
 /// By extension, which is all of a glob that esbuild can be told.
 fn asset_kinds(config: &WranglerConfig) -> IndexMap<String, RuleKind> {
     let mut kinds = IndexMap::new();
-    for rule in config.rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Text | RuleKind::Data | RuleKind::CompiledWasm)) {
+    for rule in
+        config.rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Text | RuleKind::Data | RuleKind::CompiledWasm))
+    {
         for (_, extensions) in rule.globs.iter().filter_map(|glob| glob.trim_end_matches("?module").rsplit_once('.')) {
             for extension in extensions.trim_matches(['{', '}']).split(',') {
                 kinds.entry(format!(".{extension}")).or_insert(rule.kind);

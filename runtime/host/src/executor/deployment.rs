@@ -35,7 +35,10 @@ impl Deployment {
 
         let path = wrangler.map(files::absolute).or_else(|| sources.worker.config.as_ref().map(resolve));
         let path = path.or_else(|| wrangler::find(&folder)).with_context(|| {
-            format!("there is no wrangler config in {} or above it; name one with `worker.config` or --wrangler", folder.display())
+            format!(
+                "there is no wrangler config in {} or above it; name one with `worker.config` or --wrangler",
+                folder.display()
+            )
         })?;
         let mut configs = vec![load(&sources.worker, &path)?];
         let mut setup_workers = Vec::new();

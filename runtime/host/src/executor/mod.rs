@@ -17,8 +17,8 @@ use serde::Deserialize;
 use self::bundle::Bundler;
 use self::deployment::Deployment;
 use self::process::{Launch, Process};
-pub use self::sites::SourceLine;
 use self::sites::Sites;
+pub use self::sites::SourceLine;
 use self::sources::Sources;
 use crate::files;
 
@@ -72,7 +72,8 @@ impl Simulation {
         let scenario_bundle = bundler.scenario(&scenario)?;
         let mut sites = Sites::default();
         sites.add(&scenario_bundle);
-        let reply = match Process::start(&workerd.for_scenario(&scenario_bundle)?)?.request(r#"{"request":"sources"}"#) {
+        let reply = match Process::start(&workerd.for_scenario(&scenario_bundle)?)?.request(r#"{"request":"sources"}"#)
+        {
             Err(RequestError::Stuck) => Err(anyhow!("the scenario never finishes loading")),
             reply => Ok(reply?),
         }?;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use oxc_sourcemap::SourceMap;
+use oxc_sourcemap::OwnedSourceMap;
 
 use super::bundle::{Bundle, package_of};
 use crate::{files, js};
@@ -26,7 +26,7 @@ struct Mapped {
     lines: Vec<Option<u32>>,
     map_path: PathBuf,
     /// Read on first use, since a search that finds nothing needs none.
-    map: OnceLock<Option<SourceMap>>,
+    map: OnceLock<Option<OwnedSourceMap>>,
 }
 
 impl Sites {
@@ -52,12 +52,12 @@ impl Sites {
 impl Mapped {
     fn original(&self, line: usize, column: u32) -> Option<SourceLine> {
         let line = (*self.lines.get(line.checked_sub(1)?)?)?;
-        let read = || SourceMap::from_json_string(&fs::read_to_string(&self.map_path).ok()?).ok();
-        let map = self.map.get_or_init(read).as_ref()?;
+        let read = || OwnedSourceMap::from_json_string(&fs::read_to_string(&self.map_path).ok()?).ok();
+        let map = self.map.get_or_init(read).as_ref()?.as_source_map();
         let token = map.lookup_token(&map.generate_lookup_table(), line, column.saturating_sub(1))?;
         let source = map.get_source(token.get_source_id()?).filter(|source| package_of(source).is_none())?;
         Some(SourceLine {
-            file: files::absolute(&self.map_path.with_file_name("").join(&**source)),
+            file: files::absolute(&self.map_path.with_file_name("").join(source)),
             line: token.get_src_line() + 1,
             column: token.get_src_col() + 1,
         })

@@ -12,7 +12,8 @@ export function installClock(): void {
     return Reflect.construct(RealDate, given, (new.target as unknown) === VirtualDate ? RealDate : new.target);
   }
   VirtualDate.prototype = RealDate.prototype;
-  for (const [name, value] of Object.entries({ name: "Date", now: nowMs, parse: RealDate.parse, UTC: RealDate.UTC })) replace(VirtualDate, name, value);
+  for (const [name, value] of Object.entries({ name: "Date", now: nowMs, parse: RealDate.parse, UTC: RealDate.UTC }))
+    replace(VirtualDate, name, value);
   replace(RealDate.prototype, "constructor", VirtualDate);
   replace(globalThis, "Date", VirtualDate);
 

@@ -28,7 +28,10 @@ export function installConsole(): void {
       if (invocation?.isDead) return;
       const full = run.console.length === MAX_LINES ? "(later lines are left out)" : values.map(show).join(" ");
       // Cutting a line could leave part of a secret, which Rust would no longer recognise.
-      const hidden = run.world.secrets.reduce((text, [name, value]) => (value ? text.replaceAll(value, `[secret ${name}]`) : text), full);
+      const hidden = run.world.secrets.reduce(
+        (text, [name, value]) => (value ? text.replaceAll(value, `[secret ${name}]`) : text),
+        full,
+      );
       const text = full.length > MAX_LINE_CHARS ? `${hidden.slice(0, MAX_LINE_CHARS)}…` : full;
       run.console.push({ invocation: invocation?.name ?? "scenario", level, text: text.toWellFormed() });
     });

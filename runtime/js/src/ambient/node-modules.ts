@@ -10,7 +10,8 @@ export function overriding(changes: (real: Exports) => Exports): ModuleModel {
   return (real = {}) => {
     const changed = changes(real);
     const copy = Object.defineProperties({}, Object.getOwnPropertyDescriptors(real["default"] ?? {}));
-    for (const [name, value] of Object.entries(changed)) Object.defineProperty(copy, name, { value, enumerable: true, writable: true, configurable: true });
+    for (const [name, value] of Object.entries(changed))
+      Object.defineProperty(copy, name, { value, enumerable: true, writable: true, configurable: true });
     return { ...real, ...changed, default: copy };
   };
 }
@@ -19,9 +20,10 @@ export function overriding(changes: (real: Exports) => Exports): ModuleModel {
 export function refusing(module: string, advice: string, names?: readonly string[]): ModuleModel {
   return overriding((real) => {
     const refused = names ?? Object.keys(real).filter((name) => typeof real[name] === "function" && name !== "default");
-    const refuse = (name: string) => function () {
-      unsupported(`${name}() of ${module} is not modelled. ${advice}`);
-    };
+    const refuse = (name: string) =>
+      function () {
+        unsupported(`${name}() of ${module} is not modelled. ${advice}`);
+      };
     const promises = real["promises"] && { promises: refusing(module, advice)(real["promises"]) };
     return { ...Object.fromEntries(refused.map((name) => [name, refuse(name)])), ...promises };
   });
@@ -52,7 +54,8 @@ const nodeCrypto = overriding((real) => {
     randomBytes,
     pseudoRandomBytes: randomBytes,
     randomFillSync,
-    randomFill: (buffer: ArrayBufferView, ...args: unknown[]) => returnOrCall(randomFillSync(buffer, ...numbers(args)), args.at(-1)),
+    randomFill: (buffer: ArrayBufferView, ...args: unknown[]) =>
+      returnOrCall(randomFillSync(buffer, ...numbers(args)), args.at(-1)),
     randomUUID: () => random().uuid(),
     getRandomValues: (array: Uint8Array<ArrayBuffer>) => crypto.getRandomValues(array),
     randomInt(...args: unknown[]) {
@@ -69,7 +72,10 @@ const timerPromises = overriding(() => ({
   async *setInterval(delayMs: number, value: unknown, options?: { signal?: AbortSignal }) {
     for (;;) yield await sleep(delayMs, value, options);
   },
-  scheduler: { wait: (delayMs: number, options?: { signal?: AbortSignal }) => sleep(delayMs, undefined, options), yield: () => sleep(0) },
+  scheduler: {
+    wait: (delayMs: number, options?: { signal?: AbortSignal }) => sleep(delayMs, undefined, options),
+    yield: () => sleep(0),
+  },
 }));
 
 const USE_FETCH = "Only fetch() can reach an outside service, which `external(name, host)` then answers.";

@@ -93,7 +93,12 @@ class Timer {
     owner.timersFired++;
     if (owner.run.elapsedMs > owner.expiresAtMs) return owner.die("expired");
     const isFloating = owner.answered && owner.extensions === 0;
-    if (isFloating && ++owner.floatingTimersFired > MAX_FLOATING_TIMERS && (this.#repeats || owner.floatingTimersFired > 8 * MAX_FLOATING_TIMERS)) return;
+    if (
+      isFloating &&
+      ++owner.floatingTimersFired > MAX_FLOATING_TIMERS &&
+      (this.#repeats || owner.floatingTimersFired > 8 * MAX_FLOATING_TIMERS)
+    )
+      return;
     if (this.#repeats) invocations.run(owner, () => this.refresh());
     try {
       this.#callback();
@@ -104,7 +109,11 @@ class Timer {
 }
 
 /** Resolves after a wait in virtual time, or rejects once `signal` aborts. */
-export function sleep<T>(delayMs: unknown, value?: T, options?: { readonly signal?: AbortSignal }): Promise<T | undefined> {
+export function sleep<T>(
+  delayMs: unknown,
+  value?: T,
+  options?: { readonly signal?: AbortSignal },
+): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const signal = options?.signal;
     signal?.throwIfAborted();
@@ -117,11 +126,13 @@ const clear = (handle: unknown): void => void (handle instanceof Timer ? handle 
 
 /** The timer functions. With `handles`, they return objects as Node's do; otherwise numbers. */
 export function timerFunctions(handles: boolean): Record<string, unknown> {
-  const starter = (repeats: boolean) => (callback: (...args: unknown[]) => void, delayMs?: unknown, ...args: unknown[]) => {
-    if (typeof callback !== "function") throw new TypeError("The timer's callback must be a function.");
-    const timer = new Timer(() => callback(...args), delayMs, repeats);
-    return handles ? timer : timer.id;
-  };
+  const starter =
+    (repeats: boolean) =>
+    (callback: (...args: unknown[]) => void, delayMs?: unknown, ...args: unknown[]) => {
+      if (typeof callback !== "function") throw new TypeError("The timer's callback must be a function.");
+      const timer = new Timer(() => callback(...args), delayMs, repeats);
+      return handles ? timer : timer.id;
+    };
   const once = starter(false);
   return {
     setTimeout: Object.assign(once, { [Symbol.for("nodejs.util.promisify.custom")]: sleep }),
@@ -141,8 +152,15 @@ export function installTimers(): void {
   }
   replace(AbortSignal, "timeout", (delayMs: number): AbortSignal => {
     const controller = new AbortController();
-    void new Timer(() => controller.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")), delayMs, false);
+    void new Timer(
+      () => controller.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")),
+      delayMs,
+      false,
+    );
     return controller.signal;
   });
-  if ("scheduler" in globalThis) replace(scheduler, "wait", (delayMs: number, options?: { signal?: AbortSignal }) => sleep(delayMs, undefined, options));
+  if ("scheduler" in globalThis)
+    replace(scheduler, "wait", (delayMs: number, options?: { signal?: AbortSignal }) =>
+      sleep(delayMs, undefined, options),
+    );
 }

@@ -17,18 +17,47 @@ export interface RefinesOptions {
   };
 }
 
-export type InvariantData = Invariant & (
-  | { readonly kind: "atMostOncePerKey"; readonly effect: Selector; readonly key: Path }
-  | { readonly kind: "atMost"; readonly effect: Selector; readonly count: number }
-  | { readonly kind: "atLeastOnce"; readonly effect: Selector; readonly key: Path; readonly expected: readonly Json[] }
-  | { readonly kind: "atLeastOncePerMessage"; readonly drive: Drive; readonly effect: Selector; readonly key: Path; readonly bodyKey: Path }
-  | { readonly kind: "everyRow"; readonly query: Query; readonly holds: readonly Condition[] }
-  | { readonly kind: "unique"; readonly query: Query; readonly path: Path }
-  | { readonly kind: "implies"; readonly when: Selector; readonly key: Path; readonly state: Query; readonly column: Path }
-  | { readonly kind: "references"; readonly query: Query; readonly path: Path; readonly inQuery: Query; readonly column: Path }
-  | { readonly kind: "refines"; readonly decision: string; readonly effect: Selector; readonly options: RefinesOptions }
-  | { readonly kind: "invariant" | "sometimes"; readonly holds: (run: Run) => boolean | string }
-);
+export type InvariantData = Invariant &
+  (
+    | { readonly kind: "atMostOncePerKey"; readonly effect: Selector; readonly key: Path }
+    | { readonly kind: "atMost"; readonly effect: Selector; readonly count: number }
+    | {
+        readonly kind: "atLeastOnce";
+        readonly effect: Selector;
+        readonly key: Path;
+        readonly expected: readonly Json[];
+      }
+    | {
+        readonly kind: "atLeastOncePerMessage";
+        readonly drive: Drive;
+        readonly effect: Selector;
+        readonly key: Path;
+        readonly bodyKey: Path;
+      }
+    | { readonly kind: "everyRow"; readonly query: Query; readonly holds: readonly Condition[] }
+    | { readonly kind: "unique"; readonly query: Query; readonly path: Path }
+    | {
+        readonly kind: "implies";
+        readonly when: Selector;
+        readonly key: Path;
+        readonly state: Query;
+        readonly column: Path;
+      }
+    | {
+        readonly kind: "references";
+        readonly query: Query;
+        readonly path: Path;
+        readonly inQuery: Query;
+        readonly column: Path;
+      }
+    | {
+        readonly kind: "refines";
+        readonly decision: string;
+        readonly effect: Selector;
+        readonly options: RefinesOptions;
+      }
+    | { readonly kind: "invariant" | "sometimes"; readonly holds: (run: Run) => boolean | string }
+  );
 
 const define = (invariant: InvariantData): Invariant => invariant;
 
@@ -48,7 +77,13 @@ export function atLeastOnce(name: string, effect: Selector, key: Path, expected:
 }
 
 /** For every event of `drive`, the value at `bodyKey` in its body is the `key` of some selected effect. */
-export function atLeastOncePerMessage(name: string, drive: Drive, effect: Selector, key: Path, bodyKey: Path): Invariant {
+export function atLeastOncePerMessage(
+  name: string,
+  drive: Drive,
+  effect: Selector,
+  key: Path,
+  bodyKey: Path,
+): Invariant {
   return define({ kind: "atLeastOncePerMessage", name, drive, effect, key, bodyKey });
 }
 

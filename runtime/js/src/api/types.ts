@@ -25,8 +25,16 @@ export interface Setup {
 }
 
 export type FaultKind =
-  | "crash_before" | "crash_after" | "ambiguous" | "error" | "cut_off"
-  | "duplicate" | "reorder" | "stale" | "evict" | "delay";
+  | "crash_before"
+  | "crash_after"
+  | "ambiguous"
+  | "error"
+  | "cut_off"
+  | "duplicate"
+  | "reorder"
+  | "stale"
+  | "evict"
+  | "delay";
 
 export interface Bounds {
   /** Default 1. */

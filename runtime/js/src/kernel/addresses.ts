@@ -65,13 +65,22 @@ export class Addresses {
       site.used = 0;
     }
     const ordinal = site.used++;
-    return (site.points[ordinal] ??= new Point(this.table, { invocation, target, op, detail: short.toWellFormed(), ordinal }));
+    return (site.points[ordinal] ??= new Point(this.table, {
+      invocation,
+      target,
+      op,
+      detail: short.toWellFormed(),
+      ordinal,
+    }));
   }
 
   /** Appends an address that Rust knows from elsewhere. */
   learn(address: Address): void {
     const { points } = this.#site(address.invocation, address.target, address.op, address.detail);
-    (points[address.ordinal] ??= new Point(this.table, address)).indices.set(address.phase, this.table.push(address) - 1);
+    (points[address.ordinal] ??= new Point(this.table, address)).indices.set(
+      address.phase,
+      this.table.push(address) - 1,
+    );
   }
 
   #site(invocation: string, target: string, op: string, detail: string): Site {

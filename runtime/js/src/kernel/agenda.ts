@@ -74,7 +74,13 @@ export class Agenda {
 
   /** Returns whether the step was still to come. */
   cancel(step: Step): boolean {
-    return remove(this.#steps, this.#steps.indexOf(step)) || remove(this.#alarms, this.#alarms.findIndex((alarm) => alarm.step === step));
+    return (
+      remove(this.#steps, this.#steps.indexOf(step)) ||
+      remove(
+        this.#alarms,
+        this.#alarms.findIndex((alarm) => alarm.step === step),
+      )
+    );
   }
 
   dropOwnedBy(owner: Invocation): void {

@@ -44,7 +44,9 @@ export async function loaderFor(
 ): Promise<Loader> {
   const modules = new Map<string, Exports | ScenarioError>();
   for (const specifier of bundle.imports) {
-    const real = await importReal(specifier).catch((error: unknown) => new ScenarioError(`cannot import "${specifier}": ${messageOf(error)}`));
+    const real = await importReal(specifier).catch(
+      (error: unknown) => new ScenarioError(`cannot import "${specifier}": ${messageOf(error)}`),
+    );
     const model = modelOf(specifier);
     modules.set(specifier, model ? model(real instanceof ScenarioError ? undefined : real) : real);
   }

@@ -22,7 +22,12 @@ export interface Attempt {
 export type Send = (attempt: Attempt) => { readonly target: string; readonly args: unknown } | undefined;
 
 /** Sends `event` when it may start, and again as `caller` and the bounds say. */
-export function callUntilSatisfied(run: Run, event: DrivenEvent, caller: Caller & { readonly retries: number }, send: Send): void {
+export function callUntilSatisfied(
+  run: Run,
+  event: DrivenEvent,
+  caller: Caller & { readonly retries: number },
+  send: Send,
+): void {
   const { retries, delaysMs = [], deadlineMs } = caller;
   let sent: ReturnType<Send>;
 
@@ -75,7 +80,8 @@ export function callUntilSatisfied(run: Run, event: DrivenEvent, caller: Caller 
       sent = send(attempt);
     } catch (error) {
       // A request that builds on an answer which never came is never sent. With nothing amiss, it is the scenario's bug.
-      const somethingAmiss = run.events.all.length < run.world.scenario.events.length || run.log.some((entry) => entry.kind === "fault");
+      const somethingAmiss =
+        run.events.all.length < run.world.scenario.events.length || run.log.some((entry) => entry.kind === "fault");
       if (!(error instanceof UncomputableEvent) || !somethingAmiss) throw error;
       stopWaiting();
       run.events.withdraw(event);

@@ -29,17 +29,28 @@ function describeInvariant(invariant: InvariantData, scenario: LoadedScenario): 
       return { ...invariant, expected: invariant.expected.map((value) => encode(value)) };
     case "atLeastOncePerMessage": {
       const { drive, ...rest } = invariant;
-      if (!scenario.drives.some((used) => used === drive)) throw new ScenarioError(`"${name}" is about a drive that is not the scenario's: pass the same value to both`);
+      if (!scenario.drives.some((used) => used === drive))
+        throw new ScenarioError(`"${name}" is about a drive that is not the scenario's: pass the same value to both`);
       // A connection has no body of its own; its messages do.
-      const events = scenario.events.filter((event) => event.drive === drive && !scenario.events.some((part) => part.within === event.id));
+      const events = scenario.events.filter(
+        (event) => event.drive === drive && !scenario.events.some((part) => part.within === event.id),
+      );
       return { ...rest, events: events.map((event) => event.id) };
     }
     case "refines": {
       const { follows = [], state } = invariant.options;
-      if (!scenario.input.specs?.length) throw new ScenarioError(`"${name}" needs the module of ${invariant.decision} in the scenario's \`specs\``);
+      if (!scenario.input.specs?.length)
+        throw new ScenarioError(`"${name}" needs the module of ${invariant.decision} in the scenario's \`specs\``);
       const key = typeof state?.key === "string" ? { read: state.key, write: state.key } : (state?.key ?? null);
       const described = state ? { read: state.read, write: state.write, key, feeds: [...(state.feeds ?? [])] } : null;
-      return { name, kind: "refines", decision: invariant.decision, effect: invariant.effect, follows: [...follows], state: described };
+      return {
+        name,
+        kind: "refines",
+        decision: invariant.decision,
+        effect: invariant.effect,
+        follows: [...follows],
+        state: described,
+      };
     }
     default:
       return invariant as Invariant;

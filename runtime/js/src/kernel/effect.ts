@@ -77,7 +77,11 @@ export class Call<T> {
     this.#effect = effect;
     this.#settle = settle;
     this.point = run.point(invocation.name, effect);
-    this.entry = run.append(invocation, "call", effect, { payload: { args: effect.args }, facets: effect.facets, parts: effect.parts });
+    this.entry = run.append(invocation, "call", effect, {
+      payload: { args: effect.args },
+      facets: effect.facets,
+      parts: effect.parts,
+    });
     if (run.settings.log) this.entry.site = effect.site ?? captureSite();
   }
 
@@ -162,7 +166,10 @@ export class Call<T> {
   #delay(): void {
     const { invocation, run } = this;
     const longestMs = Math.max(run.world.scenario.bounds.maxDelayMs, invocation.outlastsAtMs - run.elapsedMs + 1);
-    const untilDueMs = run.agenda.dueTimesMs().map((dueMs) => dueMs - run.elapsedMs + 1).filter((waitMs) => waitMs > 0 && waitMs < longestMs);
+    const untilDueMs = run.agenda
+      .dueTimesMs()
+      .map((dueMs) => dueMs - run.elapsedMs + 1)
+      .filter((waitMs) => waitMs > 0 && waitMs < longestMs);
     const waitsMs = [longestMs, ...untilDueMs.slice(0, 2)];
     const variant = run.pick(this.point, "slowness", 2 * waitsMs.length);
     const delayMs = waitsMs[variant >> 1]!;
@@ -176,7 +183,13 @@ export class Call<T> {
       return this.#apply();
     }
     const dueMs = run.elapsedMs + delayMs;
-    const late = this.#step("late", () => run.elapsedMs >= dueMs, this.#effect.lane, true, () => this.#apply());
+    const late = this.#step(
+      "late",
+      () => run.elapsedMs >= dueMs,
+      this.#effect.lane,
+      true,
+      () => this.#apply(),
+    );
     // It keeps its place at the head of its lane while it waits.
     run.touch("clock", undefined, "read");
     run.agenda.addFirst(late);

@@ -11,7 +11,8 @@ export function messageOf(thrown: unknown): string {
 }
 
 /** Names for a message: `"a", "b"`, or `none`. */
-export const listed = (names: Iterable<string>): string => Array.from(names, (name) => `"${name}"`).join(", ") || "none";
+export const listed = (names: Iterable<string>): string =>
+  Array.from(names, (name) => `"${name}"`).join(", ") || "none";
 
 /** The stack of the caller, deep enough to reach the Worker's own code from inside a library. */
 export function captureSite(): string {

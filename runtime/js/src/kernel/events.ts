@@ -82,6 +82,7 @@ export class Events {
   readonly byId = new Map<string, DrivenEvent>();
   /** With one slot, the order in which they start. */
   readonly #order: DrivenEvent[] | undefined;
+  readonly #slotsAreScarce: boolean;
   #next = 0;
   #freeSlots: number;
 
@@ -96,7 +97,9 @@ export class Events {
       this.byId.set(event.id, event);
       if (listed.data.atMs) run.agenda.addAt(listed.data.atMs);
     }
-    if (this.#freeSlots === 1) this.#order = startOrder.map((id) => this.byId.get(id)).filter((event) => event !== undefined);
+    this.#slotsAreScarce = this.all.length > this.#freeSlots;
+    if (this.#freeSlots === 1)
+      this.#order = startOrder.map((id) => this.byId.get(id)).filter((event) => event !== undefined);
   }
 
   get hasFreeSlot(): boolean {
@@ -110,10 +113,12 @@ export class Events {
 
   takeSlot(): void {
     this.#freeSlots--;
+    if (this.#slotsAreScarce) this.run.touch("slots", undefined, "write");
   }
 
   freeSlot(): void {
     this.#freeSlots++;
+    if (this.#slotsAreScarce) this.run.touch("slots", undefined, "add");
   }
 
   /** Whether all that must start before `event` has started, or is among `together`. */

@@ -3,11 +3,13 @@
 import type { Batch, BatchReply, Decided, Failure, LogEntry, Outcome, Plan, Request } from "../generated/protocol.ts";
 import { decode, encode, type Wire } from "../wire.ts";
 import { Addresses } from "./addresses.ts";
+import type { Exports } from "./bundle.ts";
 import { restartSetupRandom, setActiveRun } from "./context.ts";
 import { describe } from "./describe.ts";
-import { messageOf, ScenarioError } from "./errors.ts";
+import { listed, messageOf, ScenarioError } from "./errors.ts";
 import { Footprints } from "./footprints.ts";
 import { checkTarget, Inspector, Rereads } from "./inspect.ts";
+import { Isolate } from "./isolate.ts";
 import type { Logged } from "./log.ts";
 import type { World } from "./model.ts";
 import { Run, type RunContext } from "./run.ts";
@@ -27,7 +29,8 @@ export class Executor {
   /** `whenQuiet` calls back once every promise that can settle without the executor's help has settled. */
   static async start(world: World, whenQuiet: RunContext["whenQuiet"]): Promise<Executor> {
     for (const { drive } of world.scenario.drives) {
-      if (!world.drivers.has(drive)) throw new ScenarioError(`a ${world.scenario.platform} scenario cannot use the drive \`${drive}\``);
+      if (!world.drivers.has(drive))
+        throw new ScenarioError(`a ${world.scenario.platform} scenario cannot use the drive \`${drive}\``);
     }
     for (const { selector } of world.scenario.faultSites ?? []) checkTarget(world, selector.target);
     fixBaseline();
@@ -46,6 +49,7 @@ export class Executor {
   async answer(request: Request): Promise<unknown> {
     switch (request.request) {
       case "describe":
+        await this.#checkDecisions();
         return describe(this.#world);
       case "run":
         return this.#runBatch(request);
@@ -54,18 +58,41 @@ export class Executor {
     }
   }
 
-  /** Calls a function of the core by itself, in fresh modules. */
-  async #decide(module: number, name: string, args: readonly Wire[]): Promise<Decided> {
-    const { bundle, loader, processEnv } = this.#world.programs[0]!;
-    restartSetupRandom();
-    putBack(undefined, processEnv);
+  async #checkDecisions(): Promise<void> {
+    const wanted = this.#world.scenario.invariants.filter((invariant) => invariant.kind === "refines");
+    if (wanted.length === 0) return;
+    const functions = await this.#withCore((modules) =>
+      modules.flatMap((module) => Object.keys(module).filter((name) => typeof module[name] === "function")),
+    );
+    const missing = wanted.find(({ decision }) => !functions.includes(decision));
+    if (missing)
+      throw new ScenarioError(
+        `"${missing.name}" is about ${missing.decision}, but the modules in \`specs\` export ${listed(functions)}`,
+      );
+  }
+
+  #decide(module: number, name: string, args: readonly Wire[]): Promise<Decided> {
+    return this.#withCore((modules) => {
+      try {
+        return { result: encode(modules[module]![name](...args.map(decode))) };
+      } catch (error) {
+        return { result: encode(undefined), threw: messageOf(error) };
+      }
+    });
+  }
+
+  /** Uses fresh copies of the scenario's `specs` modules, outside any plan. */
+  async #withCore<T>(use: (modules: readonly Exports[]) => T): Promise<T> {
+    const settings = { seed: "", maxFaults: 0, fresh: true, footprints: false, log: false };
+    const context = { world: this.#world, addresses: this.#addresses, settings, whenQuiet: this.#whenQuiet };
+    const run = this.#begin(context, { dropped: [], switches: [], faults: [], picks: [], overtime: false });
     try {
-      const decide = (await bundle.fresh(loader))[`spec${module}`][name];
-      return { result: encode(decide(...args.map(decode))) };
-    } catch (error) {
-      return { result: encode(undefined), threw: messageOf(error) };
+      const modules = await this.#world.programs[0]!.isolate(run).evaluate();
+      run.isOver = true;
+      return use((this.#world.scenario.input.specs ?? []).map((_, index) => modules[`spec${index}`]));
     } finally {
-      takeOut();
+      Isolate.deactivate();
+      setActiveRun(undefined);
     }
   }
 
@@ -76,7 +103,13 @@ export class Executor {
     const knownAccesses = this.#footprints.table.length;
     const rereads = new Rereads(batch.probes);
     const beforeEffect = rereads.areWanted ? rereads.take.bind(rereads) : undefined;
-    const context = { world: this.#world, addresses, settings: batch.settings, whenQuiet: this.#whenQuiet, beforeEffect };
+    const context = {
+      world: this.#world,
+      addresses,
+      settings: batch.settings,
+      whenQuiet: this.#whenQuiet,
+      beforeEffect,
+    };
     const targets = new Set<string>();
     const outcomes: Outcome[] = [];
     for (const plan of batch.plans) {
@@ -109,7 +142,12 @@ export class Executor {
   #drive(run: Run): void {
     const { models, drivers, scenario } = this.#world;
     for (const model of models) model.reset(run);
-    for (const drive of scenario.drives) drivers.get(drive.drive)!(run, drive, run.events.all.filter((event) => event.listed.drive === drive));
+    for (const drive of scenario.drives)
+      drivers.get(drive.drive)!(
+        run,
+        drive,
+        run.events.all.filter((event) => event.listed.drive === drive),
+      );
   }
 }
 
@@ -136,11 +174,23 @@ function outcomeOf(run: Run, { probes, settings }: Batch, rereads: Rereads): Out
 }
 
 function logEntry({ seq, invocation, kind, target, op, atMs, payload, call, actor, site }: Logged): LogEntry {
-  return { seq, invocation, kind, target, op, atMs, payload: encode(payload), call: call?.seq, actor: actor?.toWellFormed(), site };
+  return {
+    seq,
+    invocation,
+    kind,
+    target,
+    op,
+    atMs,
+    payload: encode(payload),
+    call: call?.seq,
+    actor: actor?.toWellFormed(),
+    site,
+  };
 }
 
 /** What to tell Rust of an exception. The host maps the stack of the user's own error back to their files. */
 export function failureOf(error: unknown): Failure & { readonly site?: string } {
-  if (error instanceof ScenarioError) return { error: error.message, site: error.cause instanceof Error ? error.cause.stack : undefined };
+  if (error instanceof ScenarioError)
+    return { error: error.message, site: error.cause instanceof Error ? error.cause.stack : undefined };
   return { error: `a fault in Eutaxy's executor: ${error instanceof Error ? error.stack : String(error)}` };
 }

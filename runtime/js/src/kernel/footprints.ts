@@ -10,7 +10,8 @@ export class Footprints {
     if (turn < 0) return;
     const name = JSON.stringify([resource, key, mode]);
     let index = this.#indices.get(name);
-    if (index === undefined) this.#indices.set(name, (index = this.table.push({ resource, key: key?.toWellFormed(), mode }) - 1));
+    if (index === undefined)
+      this.#indices.set(name, (index = this.table.push({ resource, key: key?.toWellFormed(), mode }) - 1));
     const accesses = (this.#turns[turn] ??= []);
     if (!accesses.includes(index)) accesses.push(index);
   }
@@ -18,7 +19,8 @@ export class Footprints {
   /** Ends a run, and gives its footprints in the protocol's flat form. */
   drain(turnCount: number): number[] {
     const flat: number[] = [];
-    for (let turn = 0; turn < turnCount; turn++) flat.push(this.#turns[turn]?.length ?? 0, ...(this.#turns[turn] ?? []));
+    for (let turn = 0; turn < turnCount; turn++)
+      flat.push(this.#turns[turn]?.length ?? 0, ...(this.#turns[turn] ?? []));
     this.#turns = [];
     return flat;
   }

@@ -14,7 +14,8 @@ import * as shapes from "./validate.ts";
 /** Targets that exist once something is logged under them, with no model behind them. */
 const OPEN_TARGET = /^(Http:|Rpc:|Core:|Worker:|Cron:|Cache:|Service:exports\.)/;
 
-const valuesAt = (value: unknown, paths: readonly string[]): unknown[] => paths.map((path) => encode(valueAt(value, path)));
+const valuesAt = (value: unknown, paths: readonly string[]): unknown[] =>
+  paths.map((path) => encode(valueAt(value, path)));
 
 /** Repeats reads just before an effect, for the probes that ask for it. */
 export class Rereads {
@@ -35,7 +36,10 @@ export class Rereads {
       if (from.kind !== "entries" || from.selector.target !== call.target) continue;
       const { selector, paths } = from.reread!;
       const reads = select(run.log, selector).filter((read) => read.invocation === call.invocation && read.repeat);
-      const picked = reads.map((read) => ({ seq: read.seq, values: valuesAt({ args: read.payload.args, result: read.repeat!() }, paths) }));
+      const picked = reads.map((read) => ({
+        seq: read.seq,
+        values: valuesAt({ args: read.payload.args, result: read.repeat!() }, paths),
+      }));
       this.#byCall.set(call, (this.#byCall.get(call) ?? new Map()).set(probe, picked));
     }
   }
@@ -47,7 +51,9 @@ export class Rereads {
 
 export function checkTarget(world: World, target: string): void {
   if (world.modelsByTarget.has(target) || OPEN_TARGET.test(target)) return;
-  throw new ScenarioError(`the scenario names ${target}, which does not exist; there are ${listed(world.modelsByTarget.keys())}`);
+  throw new ScenarioError(
+    `the scenario names ${target}, which does not exist; there are ${listed(world.modelsByTarget.keys())}`,
+  );
 }
 
 export class Inspector {
@@ -78,7 +84,9 @@ export class Inspector {
         return picked.map((row) => ({ values: valuesAt(row, paths) }));
       }
       case "events":
-        return this.#run.events.all.filter(({ id }) => from.ids.includes(id)).map(({ id, body }) => ({ values: valuesAt(body, paths), by: id }));
+        return this.#run.events.all
+          .filter(({ id }) => from.ids.includes(id))
+          .map(({ id, body }) => ({ values: valuesAt(body, paths), by: id }));
     }
   }
 
@@ -86,7 +94,8 @@ export class Inspector {
   predicates(): Answer[] {
     const answers: Answer[] = [];
     for (const invariant of this.#run.world.scenario.invariants) {
-      if (invariant.kind === "invariant" || invariant.kind === "sometimes") answers.push(this.#ask(invariant.name, invariant.holds));
+      if (invariant.kind === "invariant" || invariant.kind === "sometimes")
+        answers.push(this.#ask(invariant.name, invariant.holds));
       if (invariant.kind === "refines" && this.#run.footprints) {
         const { state } = invariant.options;
         for (const selector of state ? [invariant.effect, state.read, state.write] : []) this.#ordered(selector);
@@ -98,17 +107,21 @@ export class Inspector {
   #ask(name: string, holds: (run: RunView) => unknown): Answer {
     // A mistake in the scenario is no violation, even if the predicate catches it.
     let mistake: unknown;
-    const guarded = <Args extends unknown[], T>(body: (...args: Args) => T) => (...args: Args): T => {
-      try {
-        return body(...args);
-      } catch (error) {
-        mistake ??= new ScenarioError(`in "${name}": ${messageOf(error)}`);
-        throw error;
-      }
-    };
+    const guarded =
+      <Args extends unknown[], T>(body: (...args: Args) => T) =>
+      (...args: Args): T => {
+        try {
+          return body(...args);
+        } catch (error) {
+          mistake ??= new ScenarioError(`in "${name}": ${messageOf(error)}`);
+          throw error;
+        }
+      };
     const view: RunView = {
       events: this.#run.events.all.map((event) => event.view()),
-      effects: guarded((selector: Selector) => (shapes.selector(selector, "the selector"), this.#ordered(selector).map(publicEntry))),
+      effects: guarded(
+        (selector: Selector) => (shapes.selector(selector, "the selector"), this.#ordered(selector).map(publicEntry)),
+      ),
       rows: guarded((query: Query) => (shapes.query(query, "the query"), [...this.#rows(query)])),
       sql: guarded((database: string, sql: string, ...params: readonly unknown[]) => this.#sql(database, sql, params)),
       external: guarded((external: string): any => {
@@ -125,7 +138,12 @@ export class Inspector {
     if (mistake) throw mistake;
     if (typeof answer === "boolean") return answer;
     if (typeof answer === "string") return answer.toWellFormed();
-    const found = answer instanceof Promise ? "a promise; it cannot be async" : answer === undefined || answer === null ? String(answer) : `a ${typeof answer}`;
+    const found =
+      answer instanceof Promise
+        ? "a promise; it cannot be async"
+        : answer === undefined || answer === null
+          ? String(answer)
+          : `a ${typeof answer}`;
     throw new ScenarioError(`"${name}" must return true, false or a message, and returned ${found}`);
   }
 
@@ -145,7 +163,8 @@ export class Inspector {
       this.#note(target, logged);
     }
     const table = selector.facet?.split(":")[1];
-    if (table !== undefined) this.#note(`the table "${table}" of ${target}`, entries.length > 0 || model?.rows?.(table, target) !== undefined);
+    if (table !== undefined)
+      this.#note(`the table "${table}" of ${target}`, entries.length > 0 || model?.rows?.(table, target) !== undefined);
     return entries;
   }
 
@@ -168,14 +187,18 @@ export class Inspector {
     }
     for (const { column } of rows.length > 0 ? [...where, ...alsoNamed] : []) {
       const [first = column] = column.split(".");
-      this.#note(`the column "${first}" in "${table}" of ${target}`, rows.some((row) => first in row || column in row));
+      this.#note(
+        `the column "${first}" in "${table}" of ${target}`,
+        rows.some((row) => first in row || column in row),
+      );
     }
     return where.length === 0 ? rows : rows.filter((row) => where.every((condition) => meets(row, condition)));
   }
 
   #sql(database: string, sql: string, params: readonly unknown[]): readonly Row[] {
     const model = this.#run.world.models.find((candidate) => candidate.hasDatabase?.(database));
-    if (!model) throw new ScenarioError(`"${database}" is neither a D1 binding nor \`<Durable Object binding>/<name>\``);
+    if (!model)
+      throw new ScenarioError(`"${database}" is neither a D1 binding nor \`<Durable Object binding>/<name>\``);
     const rows = model.sql!(database, sql, params);
     this.#note(`a table of \`${sql}\` in ${database}`, rows !== undefined);
     return rows ?? [];

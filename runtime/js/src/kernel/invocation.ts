@@ -123,7 +123,11 @@ export class Invocation {
   /** Shows in the trace that an exception escaped. */
   noteThrown(error: unknown): void {
     if (this.isDead) return;
-    const entry = this.run.note(this, { target: `Worker:${this.isolate.program.name}`, op: "threw" }, { error: messageOf(error) });
+    const entry = this.run.note(
+      this,
+      { target: `Worker:${this.isolate.program.name}`, op: "threw" },
+      { error: messageOf(error) },
+    );
     if (this.run.settings.log && error instanceof Error) entry.site = String(error.stack).toWellFormed();
   }
 

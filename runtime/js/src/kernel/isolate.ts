@@ -91,7 +91,13 @@ export class Isolate {
 
   /** The entry module's exports. The first use evaluates the modules. Await it inside `Invocation.enter`. */
   get exports(): Promise<Exports> {
-    return (this.#exports ??= this.#load());
+    return (this.#exports ??= this.evaluate().then(
+      (modules) => modules["entry"] as Exports,
+      (error: unknown) => {
+        this.run.fail(error);
+        return new Promise<never>(() => {});
+      },
+    ));
   }
 
   /** Makes `globalThis` this isolate's. */
@@ -119,17 +125,16 @@ export class Isolate {
     this.touch();
   }
 
-  #load(): Promise<Exports> {
+  /** Evaluates the bundle, and gives its namespaces. */
+  evaluate(): Promise<Exports> {
     const { bundle, loader, name, shared } = this.program;
     const loading = new Invocation(this.run, { name: `${name}#isolate-${this.#number}`, isolate: this });
     loading.isLoading = loading.answered = true;
-    const evaluated = loading.enter(() => (shared && !this.run.settings.fresh ? shared.evaluate() : bundle.fresh(loader)));
-    return evaluated.then(
-      (modules) => modules["entry"] as Exports,
-      (error: unknown) => {
-        this.run.fail(new ScenarioError(`${name} throws while it loads: ${messageOf(error)}`, { cause: error }));
-        return new Promise<never>(() => {});
-      },
+    const evaluated = loading.enter(() =>
+      shared && !this.run.settings.fresh ? shared.evaluate() : bundle.fresh(loader),
     );
+    return evaluated.catch((error: unknown) => {
+      throw new ScenarioError(`the Worker ${name} throws while it loads: ${messageOf(error)}`, { cause: error });
+    });
   }
 }

@@ -27,7 +27,11 @@ export interface Model {
 }
 
 /** Schedules a drive's events at the start of a run. `events` leaves out those that shrinking dropped. */
-export type Driver<Drive extends DriveData = DriveData> = (run: Run, drive: Drive, events: readonly DrivenEvent<Drive["events"][number]>[]) => void;
+export type Driver<Drive extends DriveData = DriveData> = (
+  run: Run,
+  drive: Drive,
+  events: readonly DrivenEvent<Drive["events"][number]>[],
+) => void;
 
 /** Everything that a scenario's runs have in common. A platform fills it in once. */
 export class World {

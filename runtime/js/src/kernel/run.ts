@@ -1,5 +1,14 @@
 import { EPOCH_MS } from "../api/epoch.ts";
-import type { ConsoleLine, Decision, FaultKind, Mode, Plan, Settings, Unsupported, UnsupportedCause } from "../generated/protocol.ts";
+import type {
+  ConsoleLine,
+  Decision,
+  FaultKind,
+  Mode,
+  Plan,
+  Settings,
+  Unsupported,
+  UnsupportedCause,
+} from "../generated/protocol.ts";
 import type { Addresses, Point, Subject } from "./addresses.ts";
 import { Agenda, type Step } from "./agenda.ts";
 import { Chooser } from "./chooser.ts";
@@ -125,7 +134,8 @@ export class Run {
   offer(point: Point, phase: string, call: Subject & Selectable, mask: number): FaultKind | undefined {
     if (!this.mayOffer(mask)) return undefined;
     const { faultMask, faultSites } = this.world.scenario;
-    const here = faultSites?.reduce((sum, site) => (matchesCall(site.selector, call) ? sum | site.mask : sum), 0) ?? faultMask;
+    const here =
+      faultSites?.reduce((sum, site) => (matchesCall(site.selector, call) ? sum | site.mask : sum), 0) ?? faultMask;
     const allowed = mask & faultMask & here;
     return allowed === 0 ? undefined : this.chooser.fault(point.index(phase), allowed);
   }
@@ -141,9 +151,21 @@ export class Run {
 
   append(author: Author, kind: Logged["kind"], { target, op }: Subject, content: Selectable, call?: Logged): Logged {
     const entry: Logged = {
-      seq: this.log.length, invocation: author.name, kind, target, op, atMs: this.agenda.elapsedMs, payload: content.payload,
-      facets: content.facets, parts: content.parts, repeat: content.repeat, actor: author.actor, turn: this.chooser.turn,
-      call, site: undefined, stale: false,
+      seq: this.log.length,
+      invocation: author.name,
+      kind,
+      target,
+      op,
+      atMs: this.agenda.elapsedMs,
+      payload: content.payload,
+      facets: content.facets,
+      parts: content.parts,
+      repeat: content.repeat,
+      actor: author.actor,
+      turn: this.chooser.turn,
+      call,
+      site: undefined,
+      stale: false,
     };
     this.log.push(entry);
     return entry;
@@ -219,7 +241,11 @@ export class Run {
     const enabled = this.agenda.enabled();
     if (enabled.length === 0) return this.#unblock();
     if (this.chooser.turn >= MAX_TURNS) {
-      this.giveUp("no_progress", `${this.turnOwner?.name ?? enabled[0]!.thread} is still going after ${MAX_TURNS} effects and timers`, this.#lastSite());
+      this.giveUp(
+        "no_progress",
+        `${this.turnOwner?.name ?? enabled[0]!.thread} is still going after ${MAX_TURNS} effects and timers`,
+        this.#lastSite(),
+      );
       return false;
     }
     const step = enabled[this.chooser.take(enabled.map(addressOf), this.agenda.mustYield)]!;
@@ -239,14 +265,20 @@ export class Run {
   #unblock(): boolean {
     const waiting = this.invocations.filter((invocation) => !invocation.isDead && !invocation.answered);
     const timeIsUp = this.agenda.dueTimesMs().length === 0;
-    const orphan = waiting.findLast(({ isolate, pending }) => isolate.hasLostWork && pending === 0 && (timeIsUp || this.#isIdle(isolate)));
+    const orphan = waiting.findLast(
+      ({ isolate, pending }) => isolate.hasLostWork && pending === 0 && (timeIsUp || this.#isIdle(isolate)),
+    );
     if (orphan) orphan.die("orphaned");
     if (orphan || this.agenda.jump()) return (this.#jumped = true);
 
     const stuck = waiting.findLast((invocation) => invocation.pending === 0) ?? waiting[0];
     const unfinished = stuck?.name ?? this.events.all.find((event) => !event.outcome)?.id;
     if (unfinished !== undefined) {
-      this.giveUp("no_progress", `${unfinished} waits for something that nothing will ever do`, this.#lastSite(stuck?.name));
+      this.giveUp(
+        "no_progress",
+        `${unfinished} waits for something that nothing will ever do`,
+        this.#lastSite(stuck?.name),
+      );
       return false;
     }
 
@@ -263,11 +295,14 @@ export class Run {
   }
 
   #isIdle(isolate: Isolate): boolean {
-    return this.invocations.every((invocation) => invocation.isolate !== isolate || invocation.isDead || invocation.pending === 0);
+    return this.invocations.every(
+      (invocation) => invocation.isolate !== isolate || invocation.isDead || invocation.pending === 0,
+    );
   }
 
   #lastSite(name?: string): string | undefined {
-    return this.log.findLast((entry) => entry.site !== undefined && (name === undefined || entry.invocation === name))?.site;
+    return this.log.findLast((entry) => entry.site !== undefined && (name === undefined || entry.invocation === name))
+      ?.site;
   }
 }
 

@@ -36,7 +36,12 @@ export function loadScenario(exported: unknown): LoadedScenario {
   const { scenario: platform, input } = validate(exported);
   const drives = [input.drive].flat() as DriveData[];
   const events = nameEvents(drives);
-  const { maxFaultsPerRun = 1, maxRedeliveries = 2, maxConcurrentInvocations = 1, maxDelayMs = 60_000 } = input.bounds ?? {};
+  const {
+    maxFaultsPerRun = 1,
+    maxRedeliveries = 2,
+    maxConcurrentInvocations = 1,
+    maxDelayMs = 60_000,
+  } = input.bounds ?? {};
   const { budgetMs, faults = FAULT_KINDS, faultsAt } = input.bounds ?? {};
   return {
     platform,
@@ -48,7 +53,11 @@ export function loadScenario(exported: unknown): LoadedScenario {
     externals: (input.externals ?? []) as readonly ExternalData[],
     invariants: input.invariants as readonly InvariantData[],
     bounds: {
-      maxFaultsPerRun, maxRedeliveries, maxConcurrentInvocations, maxDelayMs, budgetMs,
+      maxFaultsPerRun,
+      maxRedeliveries,
+      maxConcurrentInvocations,
+      maxDelayMs,
+      budgetMs,
       faults: [...faults],
       faultsAt: faultsAt && [...faultsAt],
     },
@@ -74,7 +83,8 @@ function nameEvents(drives: readonly DriveData[]): ScenarioEvent[] {
   }
   for (const { id, after } of events.values()) {
     const unknown = after.find((earlier) => !events.has(earlier));
-    if (unknown !== undefined) throw new ScenarioError(`${id} is to start after "${unknown}", but the events are ${listed(events.keys())}`);
+    if (unknown !== undefined)
+      throw new ScenarioError(`${id} is to start after "${unknown}", but the events are ${listed(events.keys())}`);
   }
   return [...events.values()];
 }
@@ -91,10 +101,17 @@ function orderEvents(events: readonly ScenarioEvent[]): string[] {
       const before = event.within === undefined ? event.after : [...event.after, event.within];
       if (seenDrives.has(event.drive) || !before.every((id) => startsAtMs.has(id))) continue;
       seenDrives.add(event.drive);
-      const atMs = Math.max(event.data.atMs ?? 0, lastOfDrive.get(event.drive) ?? 0, ...before.map((id) => startsAtMs.get(id)!));
+      const atMs = Math.max(
+        event.data.atMs ?? 0,
+        lastOfDrive.get(event.drive) ?? 0,
+        ...before.map((id) => startsAtMs.get(id)!),
+      );
       if (!best || atMs < best.atMs) best = { event, atMs };
     }
-    if (!best) throw new ScenarioError(`these events wait for each other through \`after\`: ${listed([...waiting].map((event) => event.id))}`);
+    if (!best)
+      throw new ScenarioError(
+        `these events wait for each other through \`after\`: ${listed([...waiting].map((event) => event.id))}`,
+      );
     startsAtMs.set(best.event.id, best.atMs);
     lastOfDrive.set(best.event.drive, best.atMs);
     waiting.delete(best.event);

@@ -3,7 +3,11 @@
 type Target = Record<PropertyKey, unknown>;
 
 /** Properties that were added or replaced, or with no descriptor, deleted. */
-export type GlobalChanges = readonly (readonly [target: Target, key: PropertyKey, descriptor: PropertyDescriptor | undefined])[];
+export type GlobalChanges = readonly (readonly [
+  target: Target,
+  key: PropertyKey,
+  descriptor: PropertyDescriptor | undefined,
+])[];
 
 interface Baseline {
   readonly target: Target;

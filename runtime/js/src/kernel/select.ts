@@ -27,7 +27,11 @@ export function sameData(a: any, b: any): boolean {
   if (typeof b === "boolean") return Number(b) === a;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return Object.is(a, b);
   const keys = Object.keys(a);
-  return Array.isArray(a) === Array.isArray(b) && keys.length === Object.keys(b).length && keys.every((key) => sameData(a[key], b[key]));
+  return (
+    Array.isArray(a) === Array.isArray(b) &&
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => sameData(a[key], b[key]))
+  );
 }
 
 export function meets(row: unknown, condition: Condition): boolean {
@@ -54,7 +58,10 @@ function fits(selector: SelectorData, { payload, facets }: Selectable, isCall: b
 }
 
 /** Whether the selector, whatever its `kind`, matches a call or a part of it. */
-export function matchesCall(selector: SelectorData, call: Selectable & { readonly target: string; readonly op: string }): boolean {
+export function matchesCall(
+  selector: SelectorData,
+  call: Selectable & { readonly target: string; readonly op: string },
+): boolean {
   if (selector.target !== call.target || (selector.op !== undefined && selector.op !== call.op)) return false;
   return fits(selector, call, true) || (call.parts?.some((part) => fits(selector, part, true)) ?? false);
 }

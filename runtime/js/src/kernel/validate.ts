@@ -24,33 +24,53 @@ const text = must("a string", (value) => typeof value === "string");
 const name = must("a string that is not empty", (value) => typeof value === "string" && value !== "");
 const callable = must("a function", (value) => typeof value === "function");
 const duration = must("a number of milliseconds, 0 or more", (value) => Number.isFinite(value) && value >= 0);
-const whole = (min: number): Shape => must(`a whole number, ${min} or more`, (value) => Number.isInteger(value) && value >= min && value < 2 ** 32);
-const oneOf = (options: readonly string[]): Shape => must(`one of ${listed(options)}`, (value) => options.includes(value));
-const optional = (shape: Shape): Shape => (value, place) => value === undefined || shape(value, place);
-const computed = (shape: Shape): Shape => (value, place) => typeof value === "function" || shape(value, place);
+const whole = (min: number): Shape =>
+  must(`a whole number, ${min} or more`, (value) => Number.isInteger(value) && value >= min && value < 2 ** 32);
+const oneOf = (options: readonly string[]): Shape =>
+  must(`one of ${listed(options)}`, (value) => options.includes(value));
+const optional =
+  (shape: Shape): Shape =>
+  (value, place) =>
+    value === undefined || shape(value, place);
+const computed =
+  (shape: Shape): Shape =>
+  (value, place) =>
+    typeof value === "function" || shape(value, place);
 
-const list = (item: Shape): Shape => (value, place) => {
-  must("an array", Array.isArray)(value, place);
-  for (let index = 0; index < value.length; index++) item(value[index], `${place}[${index}]`);
-};
-const oneOrList = (item: Shape): Shape => (value, place) => (Array.isArray(value) ? list(item) : item)(value, place);
+const list =
+  (item: Shape): Shape =>
+  (value, place) => {
+    must("an array", Array.isArray)(value, place);
+    for (let index = 0; index < value.length; index++) item(value[index], `${place}[${index}]`);
+  };
+const oneOrList =
+  (item: Shape): Shape =>
+  (value, place) =>
+    (Array.isArray(value) ? list(item) : item)(value, place);
 
-const dictionary = (item: Shape): Shape => (value, place) => {
-  must("an object", isRecord)(value, place);
-  for (const key of Object.keys(value)) item(value[key], `${place}.${key}`);
-};
+const dictionary =
+  (item: Shape): Shape =>
+  (value, place) => {
+    must("an object", isRecord)(value, place);
+    for (const key of Object.keys(value)) item(value[key], `${place}.${key}`);
+  };
 
 /** An object with these fields, and perhaps others. */
-const having = (fields: Record<string, Shape>, expected = "an object"): Shape => (value, place) => {
-  must(expected, isRecord)(value, place);
-  for (const [key, shape] of Object.entries(fields)) shape(value[key], `${place}.${key}`);
-};
+const having =
+  (fields: Record<string, Shape>, expected = "an object"): Shape =>
+  (value, place) => {
+    must(expected, isRecord)(value, place);
+    for (const [key, shape] of Object.entries(fields)) shape(value[key], `${place}.${key}`);
+  };
 
-const exactly = (fields: Record<string, Shape>): Shape => (value, place) => {
-  having(fields)(value, place);
-  const unknown = Object.keys(value).find((key) => !Object.hasOwn(fields, key));
-  if (unknown !== undefined) throw new ScenarioError(`${place} has no "${unknown}"; it takes ${listed(Object.keys(fields))}`);
-};
+const exactly =
+  (fields: Record<string, Shape>): Shape =>
+  (value, place) => {
+    having(fields)(value, place);
+    const unknown = Object.keys(value).find((key) => !Object.hasOwn(fields, key));
+    if (unknown !== undefined)
+      throw new ScenarioError(`${place} has no "${unknown}"; it takes ${listed(Object.keys(fields))}`);
+  };
 
 const allOptional = (fields: Record<string, Shape>): Record<string, Shape> =>
   Object.fromEntries(Object.entries(fields).map(([key, shape]) => [key, optional(shape)]));
@@ -59,14 +79,22 @@ const faults = list(oneOf(FAULT_KINDS));
 const selectorFields = {
   target: name,
   ...allOptional({
-    op: name, kind: oneOf(["call", "result", "fault", "snapshot"]), where: dictionary(anything),
-    atLeast: dictionary(must("a number", Number.isFinite)), facet: text, split: anything, faults,
+    op: name,
+    kind: oneOf(["call", "result", "fault", "snapshot"]),
+    where: dictionary(anything),
+    atLeast: dictionary(must("a number", Number.isFinite)),
+    facet: text,
+    split: anything,
+    faults,
   }),
 };
 export const selector: Shape = exactly(selectorFields);
 
 const condition: Shape = (value, place) => {
-  exactly({ column: name, op: oneOf(["eq", "neq", "gt", "gte", "lt", "lte", "in", "notNull"]), value: anything })(value, place);
+  exactly({ column: name, op: oneOf(["eq", "neq", "gt", "gte", "lt", "lte", "in", "notNull"]), value: anything })(
+    value,
+    place,
+  );
   if (value.op === "in") list(anything)(value.value, `${place}.value`);
   else if (value.op !== "notNull") must("given", (given) => given !== undefined)(value.value, `${place}.value`);
 };
@@ -77,7 +105,14 @@ const callerFields = allOptional({ retries: whole(0), delaysMs: list(duration), 
 const DRIVES: Record<string, Record<string, Shape>> = {
   queue: { queue: name, events: list(exactly({ ...eventFields, body: must("given", (body) => body !== undefined) })) },
   http: {
-    events: list(exactly({ ...eventFields, path: computed(name), method: optional(name), headers: optional(computed(dictionary(text))) })),
+    events: list(
+      exactly({
+        ...eventFields,
+        path: computed(name),
+        method: optional(name),
+        headers: optional(computed(dictionary(text))),
+      }),
+    ),
     caller: exactly({ ...callerFields, retryOn: optional(oneOf(["non-2xx", "5xx"])) }),
   },
   rpc: {
@@ -114,7 +149,10 @@ const INVARIANTS: Record<string, Record<string, Shape>> = {
   sometimes: { holds: callable },
 };
 const invariant: Shape = (value, place) => {
-  must("an invariant, such as `invariant(name, (run) => ...)`", (given) => isRecord(given) && Object.hasOwn(INVARIANTS, given.kind))(value, place);
+  must(
+    "an invariant, such as `invariant(name, (run) => ...)`",
+    (given) => isRecord(given) && Object.hasOwn(INVARIANTS, given.kind),
+  )(value, place);
   having({ name, ...INVARIANTS[value.kind] })(value, place);
 };
 
@@ -123,9 +161,14 @@ const replyFields = allOptional({ status, headers: dictionary(text), body: anyth
 export const reply: Shape = exactly(replyFields);
 const external = exactly({
   name,
-  host: must('a host name, such as "api.example.com" or "*.example.com"', (host) => typeof host === "string" && /^(\*\.)?[^\s/*]+$/.test(host)),
+  host: must(
+    'a host name, such as "api.example.com" or "*.example.com"',
+    (host) => typeof host === "string" && /^(\*\.)?[^\s/*]+$/.test(host),
+  ),
   ...allOptional({
-    dedupeBy: name, state: anything, handle: callable,
+    dedupeBy: name,
+    state: anything,
+    handle: callable,
     responses: list(exactly({ ...replyFields, method: optional(name), path: optional(name) })),
   }),
 });
@@ -136,25 +179,45 @@ const input = exactly({
   ...allOptional({
     name,
     worker: exactly(allOptional({ entry: name, config: name, env: name, handler: name })),
-    setup: list(having({ setup: name, binding: optional(name), file: optional(name) }, "a piece of setup, such as `d1Schema(...)`")),
+    setup: list(
+      having(
+        { setup: name, binding: optional(name), file: optional(name) },
+        "a piece of setup, such as `d1Schema(...)`",
+      ),
+    ),
     externals: list(external),
     specs: list(name),
-    bounds: exactly(allOptional({
-      maxFaultsPerRun: whole(0), maxRedeliveries: whole(0), maxConcurrentInvocations: whole(1), budgetMs: whole(0),
-      maxDelayMs: duration, faults, faultsAt: list(selector),
-    })),
+    bounds: exactly(
+      allOptional({
+        maxFaultsPerRun: whole(0),
+        maxRedeliveries: whole(0),
+        maxConcurrentInvocations: whole(1),
+        budgetMs: whole(0),
+        maxDelayMs: duration,
+        faults,
+        faultsAt: list(selector),
+      }),
+    ),
   }),
 });
 
 export function validate(exported: any): ScenarioData {
-  must("the result of `defineScenario`", (value) => typeof value?.scenario === "string")(exported, "the default export");
+  must("the result of `defineScenario`", (value) => typeof value?.scenario === "string")(
+    exported,
+    "the default export",
+  );
   input(exported.input, "scenario");
   const { drive: drives, externals = [], invariants } = (exported as ScenarioData).input;
   const eventCount = [drives].flat().reduce((sum, { events }: any) => sum + events.length, 0);
   if (eventCount === 0) throw new ScenarioError("the scenario drives no event");
-  if (eventCount > MAX_EVENTS) throw new ScenarioError(`the scenario drives ${eventCount} events, and the limit is ${MAX_EVENTS}`);
-  if (invariants.length === 0) throw new ScenarioError("the scenario has no invariants: fill in at least one, or there is nothing to check");
-  for (const [kind, named] of [["externals", externals], ["invariants", invariants]] as const) {
+  if (eventCount > MAX_EVENTS)
+    throw new ScenarioError(`the scenario drives ${eventCount} events, and the limit is ${MAX_EVENTS}`);
+  if (invariants.length === 0)
+    throw new ScenarioError("the scenario has no invariants: fill in at least one, or there is nothing to check");
+  for (const [kind, named] of [
+    ["externals", externals],
+    ["invariants", invariants],
+  ] as const) {
     const repeated = named.find((item, index) => named.findIndex((other) => other.name === item.name) < index);
     if (repeated) throw new ScenarioError(`two ${kind} have the name "${repeated.name}"`);
   }

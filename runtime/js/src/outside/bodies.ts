@@ -31,10 +31,16 @@ function formFields(form: Iterable<readonly [string, unknown]>): Record<string, 
 /** Consumes a request or a response, and gives its body as the log shows it. */
 export async function readBody(message: Request | Response): Promise<unknown> {
   const contentType = message.headers.get("content-type");
-  if (!contentType?.toLowerCase().startsWith("multipart/form-data")) return parseBody(decoder.decode(await message.arrayBuffer()), contentType);
+  if (!contentType?.toLowerCase().startsWith("multipart/form-data"))
+    return parseBody(decoder.decode(await message.arrayBuffer()), contentType);
   const fields: [string, unknown][] = [];
   for (const [name, value] of await message.formData()) {
-    fields.push([name, typeof value === "string" ? value : { name: value.name, type: value.type, text: decoder.decode(await value.arrayBuffer()) }]);
+    fields.push([
+      name,
+      typeof value === "string"
+        ? value
+        : { name: value.name, type: value.type, text: decoder.decode(await value.arrayBuffer()) },
+    ]);
   }
   return formFields(fields);
 }

@@ -24,7 +24,9 @@ class ExternalService implements Model {
     this.#data = data;
     this.target = `Fetch:${data.name}`;
     this.targets = [this.target];
-    const repeats = data.dedupeBy ? `ignores a request that repeats its ${data.dedupeBy} header` : "acts on every request that reaches it";
+    const repeats = data.dedupeBy
+      ? `ignores a request that repeats its ${data.dedupeBy} header`
+      : "acts on every request that reaches it";
     this.assumptions = [`${data.host} answers as the external "${data.name}" says, and ${repeats}.`];
     try {
       this.state();
@@ -39,7 +41,8 @@ class ExternalService implements Model {
   }
 
   state(): unknown {
-    return (this.#state ??= { value: this.#data.state === undefined ? undefined : structuredClone(this.#data.state) }).value;
+    return (this.#state ??= { value: this.#data.state === undefined ? undefined : structuredClone(this.#data.state) })
+      .value;
   }
 
   /** How well it matches a URL: 0 for not at all, and more for a more exact host. */
@@ -53,7 +56,15 @@ class ExternalService implements Model {
     const { method, url, path, headers, body } = request;
     const dedupeKey = (this.#data.dedupeBy && headers[this.#data.dedupeBy.toLowerCase()]) || null;
     const args = { url, method, path, headers, body, dedupeKey };
-    return perform({ target: this.target, op: method, detail: path, args, site, transient, apply: (call) => this.#apply(call, request, dedupeKey) });
+    return perform({
+      target: this.target,
+      op: method,
+      detail: path,
+      args,
+      site,
+      transient,
+      apply: (call) => this.#apply(call, request, dedupeKey),
+    });
   }
 
   #apply(call: Call<FrozenReply>, request: OutboundRequest, dedupeKey: string | null): void {
@@ -64,7 +75,11 @@ class ExternalService implements Model {
     const reply = earlier ?? (fresh && freezeReply(fresh));
     if (!reply) {
       const advice = `Add { method: "${request.method}", path: "${request.path}", body: ... } to its responses.`;
-      return call.run.giveUp("unsupported_api", `the external "${this.#data.name}" has no response for ${request.method} ${request.path}. ${advice}`, call.entry.site);
+      return call.run.giveUp(
+        "unsupported_api",
+        `the external "${this.#data.name}" has no response for ${request.method} ${request.path}. ${advice}`,
+        call.entry.site,
+      );
     }
     if (dedupeKey !== null) this.#replies.set(dedupeKey, reply);
     call.done(reply, { status: reply.status, body: loggedBodyOf(reply), effective: !earlier });
@@ -77,10 +92,16 @@ class ExternalService implements Model {
     let reply: Reply;
     try {
       // The handler may keep or change what it is given, and the log must not follow.
-      const body = typeof request.body === "object" && request.body !== null ? JSON.parse(JSON.stringify(request.body)) : request.body;
+      const body =
+        typeof request.body === "object" && request.body !== null
+          ? JSON.parse(JSON.stringify(request.body))
+          : request.body;
       reply = handle({ ...request, headers: { ...request.headers }, body }, this.state());
     } catch (error) {
-      throw new ScenarioError(`the external "${name}" throws on ${request.method} ${request.path}: ${messageOf(error)}`, { cause: error });
+      throw new ScenarioError(
+        `the external "${name}" throws on ${request.method} ${request.path}: ${messageOf(error)}`,
+        { cause: error },
+      );
     }
     if (reply instanceof Promise || reply instanceof Response) {
       throw new ScenarioError(`the external "${name}" must return { status, headers, body }, and cannot be async`);
@@ -97,13 +118,19 @@ function serviceFor(url: URL): ExternalService {
   let best: ExternalService | undefined;
   for (const service of services) if (service.match(url) > (best?.match(url) ?? 0)) best = service;
   const name = url.hostname.split(".").at(-2) ?? url.hostname;
-  return best ?? unsupported(`fetch() reaches ${url.host}, which no external answers. Add external("${name}", "${url.hostname}") to the scenario's externals.`);
+  return (
+    best ??
+    unsupported(
+      `fetch() reaches ${url.host}, which no external answers. Add external("${name}", "${url.hostname}") to the scenario's externals.`,
+    )
+  );
 }
 
 async function exchange(original: Request): Promise<Response> {
   const site = current().run.settings.log ? captureSite() : undefined;
   let url = new URL(original.url);
-  if (url.protocol !== "http:" && url.protocol !== "https:") throw new TypeError(`Fetch API cannot load: ${original.url}`);
+  if (url.protocol !== "http:" && url.protocol !== "https:")
+    throw new TypeError(`Fetch API cannot load: ${original.url}`);
   let service = serviceFor(url);
   if (original.headers.has("upgrade")) unsupported(`a WebSocket from the Worker to ${url.host} is not modelled.`);
   let request = await readRequest(original);
@@ -111,7 +138,10 @@ async function exchange(original: Request): Promise<Response> {
     const reply = await service.send(request, lostConnection, site);
     const location = reply.headers["location"];
     if (!REDIRECTS.has(reply.status) || location === undefined || original.redirect === "manual") {
-      return Object.defineProperties(responseOf(reply), { url: { value: request.url }, redirected: { value: redirects > 0 } });
+      return Object.defineProperties(responseOf(reply), {
+        url: { value: request.url },
+        redirected: { value: redirects > 0 },
+      });
     }
     if (redirects === MAX_REDIRECTS) throw new TypeError(`Too many redirects. ${request.url}`);
     url = new URL(location, url);

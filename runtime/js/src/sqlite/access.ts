@@ -14,18 +14,38 @@ const CREATE_VIRTUAL_TABLE = 29;
 /** Temporary objects, `ATTACH` and `DETACH`. */
 const REFUSED_ACTIONS = new Set([3, 4, 5, 6, 12, 13, 14, 15, 24, 25]);
 const REFUSED_FUNCTIONS = new Set([
-  "load_extension", "sqlite_compileoption_get", "sqlite_compileoption_used", "sqlite_offset", "sqlite_source_id", "sqlite_version",
+  "load_extension",
+  "sqlite_compileoption_get",
+  "sqlite_compileoption_used",
+  "sqlite_offset",
+  "sqlite_source_id",
+  "sqlite_version",
 ]);
 const VIRTUAL_TABLES = new Set(["fts5", "fts5vocab", "rtree", "rtree_i32"]);
 
 /** The settings that a `PRAGMA` may change, with the values that a database starts with. */
 export const SETTINGS: { readonly [pragma: string]: number } = {
-  case_sensitive_like: 0, defer_foreign_keys: 0, foreign_keys: 1, ignore_check_constraints: 0, legacy_alter_table: 0,
-  recursive_triggers: 0, reverse_unordered_selects: 0,
+  case_sensitive_like: 0,
+  defer_foreign_keys: 0,
+  foreign_keys: 1,
+  ignore_check_constraints: 0,
+  legacy_alter_table: 0,
+  recursive_triggers: 0,
+  reverse_unordered_selects: 0,
 };
 const INQUIRIES = new Set([
-  "data_version", "foreign_key_check", "foreign_key_list", "index_info", "index_list", "index_xinfo", "optimize",
-  "page_size", "quick_check", "table_info", "table_list", "table_xinfo",
+  "data_version",
+  "foreign_key_check",
+  "foreign_key_list",
+  "index_info",
+  "index_list",
+  "index_xinfo",
+  "optimize",
+  "page_size",
+  "quick_check",
+  "table_info",
+  "table_list",
+  "table_xinfo",
 ]);
 
 const NO_TRANSACTIONS =

@@ -48,7 +48,18 @@ const OPEN_READ_WRITE_CREATE = 6;
 const FREE_ON_CLOSE_AND_RESIZEABLE = 3;
 const DOUBLE_QUOTED_STRINGS = [1013, 1014];
 /** Pairs of a `sqlite3_limit` category and Cloudflare's value for it. */
-const LIMITS = [[0, 2_200_000], [1, 100_000], [2, 100], [3, 100], [4, 5], [5, 25_000], [6, 127], [8, 50], [9, 100], [10, 10]] as const;
+const LIMITS = [
+  [0, 2_200_000],
+  [1, 100_000],
+  [2, 100],
+  [3, 100],
+  [4, 5],
+  [5, 25_000],
+  [6, 127],
+  [8, 50],
+  [9, 100],
+  [10, 10],
+] as const;
 /** SQLite trusts its page cache until the header's change counter moves, and the header's size only while these two agree. */
 const CHANGE_COUNTER_OFFSETS = [24, 92];
 const MAX_CACHED_STATEMENTS = 1000;
@@ -59,7 +70,11 @@ export class Database implements Listener {
   readonly #engine: Engine;
   readonly #handle: number;
   readonly #mainName: number;
-  readonly #cache = { worker: new Map<string, Statement>(), reader: new Map<string, Statement>(), model: new Map<string, Statement>() };
+  readonly #cache = {
+    worker: new Map<string, Statement>(),
+    reader: new Map<string, Statement>(),
+    model: new Map<string, Statement>(),
+  };
   #schema: Schema = { hasVirtualTables: false };
   /** The image that the content still equals, if any. */
   #unchangedSince: Image | undefined;
@@ -193,7 +208,12 @@ export class Database implements Listener {
     engine.bytes.set(bytes, pointer);
     engine.listener = undefined;
     const code = engine.c.sqlite3_deserialize(
-      this.#handle, this.#mainName, pointer, BigInt(bytes.length), BigInt(capacity), FREE_ON_CLOSE_AND_RESIZEABLE,
+      this.#handle,
+      this.#mainName,
+      pointer,
+      BigInt(bytes.length),
+      BigInt(capacity),
+      FREE_ON_CLOSE_AND_RESIZEABLE,
     );
     if (code !== 0) throw lastError(engine, this.#handle);
     // Setting the authorizer expires every statement, and those compiled for the old content must not run again.
@@ -212,7 +232,7 @@ export class Database implements Listener {
     try {
       const end = text + engine.writeText(sql, text);
       let total: SqlResult | undefined;
-      for (let next = text; next < end; ) {
+      for (let next = text; next < end;) {
         const statement = this.#prepare(next, author);
         const tail = engine.words[(engine.out >> 2) + 1]!;
         if (!statement) break;
@@ -223,7 +243,9 @@ export class Database implements Listener {
         try {
           if (!params) return merge(undefined, undefined);
           if (next < end && statement.parameters > 0) {
-            throw new SqlError("When executing multiple SQL statements in a single call, only the last statement can have parameters.");
+            throw new SqlError(
+              "When executing multiple SQL statements in a single call, only the last statement can have parameters.",
+            );
           }
           total = merge(total, this.#step(statement, next < end ? [] : params));
         } finally {
@@ -277,7 +299,8 @@ export class Database implements Listener {
       this.#unchangedSince = undefined;
       this.#written = [];
     }
-    if (access.changesSchema) this.#schema = { hasVirtualTables: this.#schema.hasVirtualTables || access.createsVirtualTable };
+    if (access.changesSchema)
+      this.#schema = { hasVirtualTables: this.#schema.hasVirtualTables || access.createsVirtualTable };
     // SQLite now asks for a new seed if it needs randomness, so a statement's draws do not depend on those before it.
     c.sqlite3_randomness(0, 0);
     const changesBefore = c.sqlite3_total_changes(this.#handle);
@@ -291,11 +314,21 @@ export class Database implements Listener {
     } finally {
       c.sqlite3_reset(handle);
     }
-    statement.columns ??= Array.from({ length: c.sqlite3_column_count(handle) }, (_, at) => engine.readText(c.sqlite3_column_name(handle, at)));
+    statement.columns ??= Array.from({ length: c.sqlite3_column_count(handle) }, (_, at) =>
+      engine.readText(c.sqlite3_column_name(handle, at)),
+    );
     const changes = (c.sqlite3_total_changes(this.#handle) - changesBefore) | 0;
     const precise = access.writes.length > 1 && !this.#schema.hasVirtualTables;
     const written = changes === 0 ? NONE : precise ? this.#written : access.writes;
-    return { columns: statement.columns, rows, changes, readOnly, changesSchema: access.changesSchema, reads: access.reads, written };
+    return {
+      columns: statement.columns,
+      rows,
+      changes,
+      readOnly,
+      changesSchema: access.changesSchema,
+      reads: access.reads,
+      written,
+    };
   }
 
   #bind(handle: number, position: number, value: SqlValue): void {
@@ -339,7 +372,8 @@ export class Database implements Listener {
 }
 
 function merge(earlier: SqlResult | undefined, last: SqlResult | undefined): SqlResult {
-  if (!last) return { columns: NONE, rows: [], changes: 0, readOnly: true, changesSchema: false, reads: NONE, written: NONE };
+  if (!last)
+    return { columns: NONE, rows: [], changes: 0, readOnly: true, changesSchema: false, reads: NONE, written: NONE };
   if (!earlier) return last;
   return {
     ...last,
@@ -353,13 +387,14 @@ function merge(earlier: SqlResult | undefined, last: SqlResult | undefined): Sql
 
 /** The position of the next statement: past white space, semicolons and comments. */
 function skipBlank(bytes: Uint8Array, from: number, end: number): number {
-  const pair = (at: number, text: string): boolean => bytes[at] === text.charCodeAt(0) && bytes[at + 1] === text.charCodeAt(1);
+  const pair = (at: number, text: string): boolean =>
+    bytes[at] === text.charCodeAt(0) && bytes[at + 1] === text.charCodeAt(1);
   let at = from;
   while (at < end) {
     if (pair(at, "--")) {
       while (at < end && bytes[at] !== 0x0a) at++;
     } else if (pair(at, "/*")) {
-      for (at += 2; at < end && !pair(at, "*/"); ) at++;
+      for (at += 2; at < end && !pair(at, "*/");) at++;
       at += 2;
     } else if (bytes[at]! <= 0x20 || bytes[at] === 0x3b) {
       at++;

@@ -14,15 +14,47 @@ export interface Listener {
 }
 
 type Exports = Record<
-  | "malloc" | "free" | "__wasm_call_ctors" | "sqlite3__wasm_db_config_ip"
+  | "malloc"
+  | "free"
+  | "__wasm_call_ctors"
+  | "sqlite3__wasm_db_config_ip"
   | `sqlite3_${
-    | "initialize" | "vfs_find" | "randomness" | "open_v2" | "close_v2" | "limit" | "set_authorizer" | "preupdate_hook"
-    | "malloc" | "serialize" | "deserialize" | "prepare_v3" | "step" | "reset" | "finalize" | "stmt_readonly"
-    | "stmt_status" | "bind_parameter_count" | "bind_null" | "bind_double" | "bind_text" | "bind_blob" | "column_count"
-    | "column_name" | "column_type" | "column_double" | "column_text" | "column_blob" | "column_bytes" | "errmsg"
-    | "extended_errcode" | "error_offset" | "total_changes" | "last_insert_rowid" | "set_last_insert_rowid"
-    | "get_autocommit"
-  }`,
+      | "initialize"
+      | "vfs_find"
+      | "randomness"
+      | "open_v2"
+      | "close_v2"
+      | "limit"
+      | "set_authorizer"
+      | "preupdate_hook"
+      | "malloc"
+      | "serialize"
+      | "deserialize"
+      | "prepare_v3"
+      | "step"
+      | "reset"
+      | "finalize"
+      | "stmt_readonly"
+      | "stmt_status"
+      | "bind_parameter_count"
+      | "bind_null"
+      | "bind_double"
+      | "bind_text"
+      | "bind_blob"
+      | "column_count"
+      | "column_name"
+      | "column_type"
+      | "column_double"
+      | "column_text"
+      | "column_blob"
+      | "column_bytes"
+      | "errmsg"
+      | "extended_errcode"
+      | "error_offset"
+      | "total_changes"
+      | "last_insert_rowid"
+      | "set_last_insert_rowid"
+      | "get_autocommit"}`,
   (...args: (number | bigint)[]) => number
 >;
 
@@ -48,12 +80,21 @@ const CALLBACKS = (() => {
     const body = [signatures.length, ...signatures.flatMap((_, index) => entry(index))];
     return [id, body.length, ...body];
   };
-  return new WebAssembly.Module(Uint8Array.of(
-    0, 0x61, 0x73, 0x6d, 1, 0, 0, 0,
-    ...section(1, (index) => [0x60, ...signatures[index]!]),
-    ...section(2, (index) => [1, 0x61, 1, 0x30 + index, 0, index]),
-    ...section(7, (index) => [1, 0x30 + index, 0, index]),
-  ));
+  return new (WebAssembly.Module as unknown as new (bytes: Uint8Array) => WebAssembly.Module)(
+    Uint8Array.of(
+      0,
+      0x61,
+      0x73,
+      0x6d,
+      1,
+      0,
+      0,
+      0,
+      ...section(1, (index) => [0x60, ...signatures[index]!]),
+      ...section(2, (index) => [1, 0x61, 1, 0x30 + index, 0, index]),
+      ...section(7, (index) => [1, 0x30 + index, 0, index]),
+    ),
+  );
 })();
 
 const encoder = new TextEncoder();
@@ -84,7 +125,8 @@ export class Engine {
 
     const callbacks = new WebAssembly.Instance(CALLBACKS, {
       a: {
-        0: (_: number, action: number, first: number, second: number) => this.listener?.authorize(action, first, second) ?? 0,
+        0: (_: number, action: number, first: number, second: number) =>
+          this.listener?.authorize(action, first, second) ?? 0,
         1: (_: number, _db: number, _op: number, _schema: number, table: number) => this.listener?.rowChanging(table),
         2: (_: number, length: number, pointer: number) => {
           ambient.fillRandom(this.bytes.subarray(pointer, pointer + length));
@@ -120,7 +162,8 @@ export class Engine {
     const { bytes } = this;
     let length = 0;
     while (length < text.length && text.charCodeAt(length) < 0x80) bytes[pointer + length] = text.charCodeAt(length++);
-    if (length < text.length) length = encoder.encodeInto(text, bytes.subarray(pointer, pointer + 3 * text.length)).written;
+    if (length < text.length)
+      length = encoder.encodeInto(text, bytes.subarray(pointer, pointer + 3 * text.length)).written;
     bytes[pointer + length] = 0;
     return length;
   }
@@ -158,7 +201,13 @@ export class Engine {
       // Local time is UTC, as on the platform.
       _localtime_js: (seconds: bigint, pointer: number) => {
         const time = new Date(Number(seconds) * 1000);
-        const fields = [time.getUTCSeconds(), time.getUTCMinutes(), time.getUTCHours(), time.getUTCDate(), time.getUTCMonth()];
+        const fields = [
+          time.getUTCSeconds(),
+          time.getUTCMinutes(),
+          time.getUTCHours(),
+          time.getUTCDate(),
+          time.getUTCMonth(),
+        ];
         this.words.set([...fields, time.getUTCFullYear() - 1900, time.getUTCDay(), 0, 0, 0], pointer >> 2);
         return 0;
       },

@@ -31,8 +31,12 @@ export function insertRows(database: Database, tables: { readonly [table: string
       const columns = Object.keys(row).filter((column) => row[column] !== undefined);
       // A whole number is written as one, or a text column would hold "1.0".
       const slots = columns.map((column) => (Number.isSafeInteger(row[column]) ? "CAST(? AS INTEGER)" : "?"));
-      const values = columns.length === 0 ? "DEFAULT VALUES" : `(${columns.map(quoteName).join(", ")}) VALUES (${slots.join(", ")})`;
-      database.run(`INSERT INTO ${quoteName(table)} ${values}`, columns.map((column) => toParameter(row[column])));
+      const values =
+        columns.length === 0 ? "DEFAULT VALUES" : `(${columns.map(quoteName).join(", ")}) VALUES (${slots.join(", ")})`;
+      database.run(
+        `INSERT INTO ${quoteName(table)} ${values}`,
+        columns.map((column) => toParameter(row[column])),
+      );
     }
   }
 }
@@ -47,4 +51,5 @@ export function selectRows(database: Database, sql: string, params: readonly unk
   }
 }
 
-export const tableRows = (database: Database, table: string): Row[] | undefined => selectRows(database, `SELECT * FROM ${quoteName(table)}`);
+export const tableRows = (database: Database, table: string): Row[] | undefined =>
+  selectRows(database, `SELECT * FROM ${quoteName(table)}`);

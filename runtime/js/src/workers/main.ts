@@ -18,12 +18,19 @@ import { Worker } from "./worker.ts";
 export interface Deployment {
   readonly scenario: Bundle;
   /** Missing in the process that only answers `sources`. */
-  readonly workers?: { readonly manifest: Manifest; readonly bundles: readonly Bundle[]; readonly sqlite: WebAssembly.Module };
+  readonly workers?: {
+    readonly manifest: Manifest;
+    readonly bundles: readonly Bundle[];
+    readonly sqlite: WebAssembly.Module;
+  };
 }
 
 const importReal = (specifier: string): Promise<Record<string, unknown>> => import(specifier);
 
-async function start(scenario: LoadedScenario, { manifest, bundles, sqlite }: NonNullable<Deployment["workers"]>): Promise<Executor> {
+async function start(
+  scenario: LoadedScenario,
+  { manifest, bundles, sqlite }: NonNullable<Deployment["workers"]>,
+): Promise<Executor> {
   await checkQuiescence();
   const workers: Worker[] = [];
   for (const [index, bundle] of bundles.entries()) {

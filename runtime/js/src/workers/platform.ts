@@ -58,14 +58,19 @@ export class Platform extends World {
   bindings<Kind extends Binding["kind"]>(kind?: Kind): Bound<Kind>[] {
     return this.workers.flatMap((worker) =>
       worker.config.bindings
-        .filter((binding): binding is Bound<Kind>["binding"] => (kind ?? binding.kind) === binding.kind && !worker.bindings.has(binding.name))
+        .filter(
+          (binding): binding is Bound<Kind>["binding"] =>
+            (kind ?? binding.kind) === binding.kind && !worker.bindings.has(binding.name),
+        )
         .map((binding) => ({ worker, binding, name: worker.prefix + binding.name })),
     );
   }
 
   /** The setup of one kind, in order: for the binding `name`, or for all. */
   setup<Kind extends SetupKind>(kind: Kind, name?: string): SetupOf<Kind>[] {
-    const found = this.scenario.setup.filter((setup) => setup.setup === kind && (name ?? setup.binding) === setup.binding);
+    const found = this.scenario.setup.filter(
+      (setup) => setup.setup === kind && (name ?? setup.binding) === setup.binding,
+    );
     for (const setup of found) this.#unclaimed.delete(setup);
     return found as SetupOf<Kind>[];
   }

@@ -28,5 +28,8 @@ export async function checkQuiescence(): Promise<void> {
     finished = true;
   })();
   await new Promise<void>(whenQuiet);
-  if (!finished) throw new ScenarioError("this version of workerd settles promises later than Eutaxy relies on; use the version that Eutaxy pins");
+  if (!finished)
+    throw new ScenarioError(
+      "this version of workerd settles promises later than Eutaxy relies on; use the version that Eutaxy pins",
+    );
 }

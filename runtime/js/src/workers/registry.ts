@@ -22,6 +22,4 @@ export const MODELS: readonly ((platform: Platform) => void)[] = [
 ];
 
 /** Called once, before any of the user's code loads, to replace globals. */
-export const GLOBALS: readonly (() => void)[] = [
-  refuseUnmodelledGlobals,
-];
+export const GLOBALS: readonly (() => void)[] = [refuseUnmodelledGlobals];

@@ -36,7 +36,9 @@ export function installUnmodelled(platform: Platform): void {
   const [stray] = platform.unclaimedSetup;
   if (stray) {
     const names = platform.workers.flatMap(({ prefix, config }) => config.bindings.map(({ name }) => prefix + name));
-    const problem = names.includes(stray.binding!) ? "is a binding of another kind, or is set up twice" : `is not among the bindings: ${listed(names)}`;
+    const problem = names.includes(stray.binding!)
+      ? "is a binding of another kind, or is set up twice"
+      : `is not among the bindings: ${listed(names)}`;
     throw new ScenarioError(`${stray.setup}("${stray.binding}", ...): "${stray.binding}" ${problem}`);
   }
 }
@@ -47,5 +49,6 @@ export function refuseUnmodelledGlobals(): void {
   replace(globalThis, "caches", refusingObject("caches", explain));
   replace(globalThis, "EventSource", refusingObject("EventSource", explain, false));
   replace(globalThis, "WebSocket", new Proxy(WebSocket, { construct: () => unsupported(explain("new WebSocket()")) }));
-  if ("navigator" in globalThis) replace(navigator, "sendBeacon", refusingObject("navigator.sendBeacon", explain, false));
+  if ("navigator" in globalThis)
+    replace(navigator, "sendBeacon", refusingObject("navigator.sendBeacon", explain, false));
 }

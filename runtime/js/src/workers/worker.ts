@@ -47,13 +47,16 @@ export class Worker extends Program {
 
 /** `ctx.exports`, and the `exports` of `cloudflare:workers`. */
 export function loopbackExports(isolate: Isolate): Record<string, unknown> {
-  return new Proxy<Record<string, unknown>>({}, {
-    get(made, name) {
-      if (typeof name !== "string" || name === "then") return undefined;
-      for (const make of (isolate.program as Worker).loopbacks) made[name] ??= make(name, isolate);
-      return made[name] ?? unsupported(`ctx.exports.${name} is not an export that Eutaxy models.`);
+  return new Proxy<Record<string, unknown>>(
+    {},
+    {
+      get(made, name) {
+        if (typeof name !== "string" || name === "then") return undefined;
+        for (const make of (isolate.program as Worker).loopbacks) made[name] ??= make(name, isolate);
+        return made[name] ?? unsupported(`ctx.exports.${name} is not an export that Eutaxy models.`);
+      },
     },
-  });
+  );
 }
 
 export class ExecutionContext {
@@ -92,7 +95,12 @@ export interface Entrypoint {
  * Calls a handler of an exported object or `WorkerEntrypoint`, as `invocation`. A handler that is missing ends the check,
  * and the promise then never settles.
  */
-export function callHandler(invocation: Invocation, handler: string, event: unknown, entrypoint: Entrypoint = {}): Promise<unknown> {
+export function callHandler(
+  invocation: Invocation,
+  handler: string,
+  event: unknown,
+  entrypoint: Entrypoint = {},
+): Promise<unknown> {
   const { isolate } = invocation;
   const { name = "default", props } = entrypoint;
   return invocation.enter(async () => {
@@ -100,7 +108,8 @@ export function callHandler(invocation: Invocation, handler: string, event: unkn
     const context = new ExecutionContext(invocation, props);
     const isClass = typeof exported === "function" && exported.prototype !== undefined && !(handler in exported);
     const receiver = isClass ? new exported(context, isolate.env) : exported;
-    if (typeof receiver?.[handler] === "function") return isClass ? receiver[handler](event) : receiver[handler](event, isolate.env, context);
+    if (typeof receiver?.[handler] === "function")
+      return isClass ? receiver[handler](event) : receiver[handler](event, isolate.env, context);
     const what = name === "default" ? "default export" : `export ${name}`;
     const problem = exported === undefined ? `has no ${what}` : `has no ${handler}() handler on its ${what}`;
     invocation.run.fail(new ScenarioError(`the Worker ${isolate.program.name} ${problem}`));
@@ -109,7 +118,12 @@ export function callHandler(invocation: Invocation, handler: string, event: unkn
 }
 
 /** Runs a queue or cron handler to its end, `waitUntil` included unless `waits` is false. Resolves to whether all went well. */
-export async function runBackground(invocation: Invocation, handler: string, event: unknown, waits = true): Promise<boolean> {
+export async function runBackground(
+  invocation: Invocation,
+  handler: string,
+  event: unknown,
+  waits = true,
+): Promise<boolean> {
   invocation.expiresAtMs = invocation.run.elapsedMs + BACKGROUND_LIMIT_MS;
   let succeeded = true;
   try {

@@ -111,7 +111,8 @@ function values(field: string, min: number, max: number, names: readonly string[
     const first = range === "*" ? min : value(from, min, max, names);
     const last = to !== undefined ? value(to, min, max, names) : range === "*" || stepText !== undefined ? max : first;
     // A range such as FRI-MON wraps around.
-    for (let offset = 0; offset <= (last - first + span) % span; offset += step) chosen.add(min + ((first - min + offset) % span));
+    for (let offset = 0; offset <= (last - first + span) % span; offset += step)
+      chosen.add(min + ((first - min + offset) % span));
   }
   return [...chosen].toSorted((a, b) => a - b);
 }

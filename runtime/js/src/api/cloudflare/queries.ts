@@ -20,7 +20,12 @@ export function durableObjectRows(binding: string, object: string, where?: reado
 }
 
 /** A SQL table of the object whose id was made from the name `object`. */
-export function durableObjectTable(binding: string, object: string, table: string, where?: readonly Condition[]): Query {
+export function durableObjectTable(
+  binding: string,
+  object: string,
+  table: string,
+  where?: readonly Condition[],
+): Query {
   return { target: `Storage:${binding}`, table: `sql/${object}/${table}`, where };
 }
 

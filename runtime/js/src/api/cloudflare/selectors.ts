@@ -6,7 +6,11 @@ function given(conditions: { readonly [path: Path]: Json | undefined }): Selecto
   return Object.fromEntries(Object.entries(conditions).filter((pair): pair is [Path, Json] => pair[1] !== undefined));
 }
 
-function d1Statements(binding: string, access: "read" | "write", op?: string | { readonly table: string }): SelectorData {
+function d1Statements(
+  binding: string,
+  access: "read" | "write",
+  op?: string | { readonly table: string },
+): SelectorData {
   const target = `D1:${binding}`;
   if (typeof op === "string") return { target, op, facet: access };
   return { target, split: true, facet: op ? `${access}:${op.table.toLowerCase()}` : access };
@@ -52,8 +56,15 @@ export function httpResponse(path: string, options: { readonly ok?: boolean } = 
   return { target: `Http:${path.split("?")[0]}`, op: "response", where: given({ "result.ok": options.ok }) };
 }
 
-export function rpcResponse(method: string, options: { readonly ok?: boolean; readonly entrypoint?: string } = {}): Selector {
-  return { target: `Rpc:${method}`, op: "response", where: given({ "result.ok": options.ok, "args.entrypoint": options.entrypoint }) };
+export function rpcResponse(
+  method: string,
+  options: { readonly ok?: boolean; readonly entrypoint?: string } = {},
+): Selector {
+  return {
+    target: `Rpc:${method}`,
+    op: "response",
+    where: given({ "result.ok": options.ok, "args.entrypoint": options.entrypoint }),
+  };
 }
 
 /** `object` is the name that the object's id was made from. */
@@ -84,5 +95,9 @@ export function stepFaults(
   step: string,
   options: { readonly attempt?: number; readonly faults?: readonly FaultKind[] } = {},
 ): FaultSite {
-  return { target: `Workflow:${binding}`, where: given({ "args.step": step, "args.attempt": options.attempt }), faults: options.faults };
+  return {
+    target: `Workflow:${binding}`,
+    where: given({ "args.step": step, "args.attempt": options.attempt }),
+    faults: options.faults,
+  };
 }

@@ -7,14 +7,19 @@ import { d1Error, type D1Model, type Executed, type Request, type Session, type 
 
 const BOOKMARK = /^([0-9a-f]{8})-[0-9a-f]{8}-[0-9a-f]{8}-[0-9a-f]{32}$/;
 
-type Send = <T>(op: Request["op"], statements: readonly Statement[], present: (executed: readonly Executed[]) => T) => Promise<T>;
+type Send = <T>(
+  op: Request["op"],
+  statements: readonly Statement[],
+  present: (executed: readonly Executed[]) => T,
+) => Promise<T>;
 
 function toParam(value: unknown): Statement["params"][number] {
   // Parameters travel as JSON, which has no NaN and no -0.
   if (typeof value === "number") return Number.isFinite(value) ? value + 0 : null;
   if (typeof value === "string" || value === null) return value;
   if (typeof value === "boolean") return Number(value);
-  if (Array.isArray(value) && value.every((byte) => typeof byte === "number" && byte >= 0 && byte < 256)) return [...value];
+  if (Array.isArray(value) && value.every((byte) => typeof byte === "number" && byte >= 0 && byte < 256))
+    return [...value];
   if (value instanceof ArrayBuffer) return Array.from(new Uint8Array(value));
   if (ArrayBuffer.isView(value)) return Array.from(value as Uint8Array);
   throw d1Error("D1_TYPE_ERROR", `Type '${typeof value}' not supported for value '${String(value)}'`);
@@ -23,8 +28,15 @@ function toParam(value: unknown): Statement["params"][number] {
 function resultOf(executed: Executed): { success: true; meta: Row; results: Row[] } {
   const { changes, changesSchema, lastRowId, sizeBytes, fromPrimary, rows } = executed;
   const meta = {
-    served_by: "eutaxy", served_by_primary: fromPrimary, duration: 1, changes, last_row_id: lastRowId,
-    changed_db: changes > 0 || changesSchema, size_after: sizeBytes, rows_read: rows.length, rows_written: changes,
+    served_by: "eutaxy",
+    served_by_primary: fromPrimary,
+    duration: 1,
+    changes,
+    last_row_id: lastRowId,
+    changed_db: changes > 0 || changesSchema,
+    size_after: sizeBytes,
+    rows_read: rows.length,
+    rows_written: changes,
   };
   return { success: true, meta, results: toObjects(executed) };
 }
@@ -63,7 +75,10 @@ class D1PreparedStatement {
   }
 
   raw(options?: { readonly columnNames?: boolean }): Promise<unknown> {
-    return this.#one("raw", ({ columns, rows }) => [...(options?.columnNames ? [[...columns]] : []), ...rows.map((row) => row.map(plainValue))]);
+    return this.#one("raw", ({ columns, rows }) => [
+      ...(options?.columnNames ? [[...columns]] : []),
+      ...rows.map((row) => row.map(plainValue)),
+    ]);
   }
 
   #one<T>(op: Request["op"], present: (executed: Executed) => T): Promise<T> {
@@ -86,7 +101,8 @@ class Connection {
 
   async batch(statements: readonly D1PreparedStatement[]): Promise<unknown[]> {
     if (statements.length === 0) throw d1Error("D1_ERROR", "No SQL statements detected.");
-    if (!statements.every((statement) => typeof statement.statement === "string")) throw d1Error("D1_ERROR", "Malformed input: a batch takes prepared statements");
+    if (!statements.every((statement) => typeof statement.statement === "string"))
+      throw d1Error("D1_ERROR", "Malformed input: a batch takes prepared statements");
     return this.#send("batch", statements.map(statementOf), (executed) => executed.map(resultOf));
   }
 }
@@ -99,7 +115,10 @@ class D1DatabaseSession extends Connection {
     const version = BOOKMARK.exec(start)?.[1];
     const isConstraint = start === "first-unconstrained" || start === "first-primary";
     // A bookmark from before the run is older than everything in it.
-    const session: Session = { floor: start === "first-primary" ? "primary" : version ? parseInt(version, 16) : 0, hasQueried: false };
+    const session: Session = {
+      floor: start === "first-primary" ? "primary" : version ? parseInt(version, 16) : 0,
+      hasQueried: false,
+    };
     super((op, statements, present) => model.send({ target, op, statements, session }, present));
     this.#session = session;
     this.#given = isConstraint ? null : start;
@@ -123,7 +142,11 @@ export class D1Database extends Connection {
 
   /** Each line is a statement. */
   async exec(sql: string): Promise<{ count: number; duration: number }> {
-    const statements = sql.trim().split("\n").filter((line) => line.trim() !== "").map((line) => ({ sql: line, params: [] }));
+    const statements = sql
+      .trim()
+      .split("\n")
+      .filter((line) => line.trim() !== "")
+      .map((line) => ({ sql: line, params: [] }));
     const request: Request = { target: this.#target, op: "exec", statements, session: undefined };
     return this.#model.send(request, ({ length }) => ({ count: length, duration: length }));
   }

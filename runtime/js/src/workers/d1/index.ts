@@ -17,7 +17,14 @@ export function installD1(platform: Platform): void {
   for (const group of groups.values()) {
     const database = new Database(platform.sqlite);
     seed(platform, database, group);
-    const model = platform.add(new D1Model(platform.sqlite, database, group.map(({ name }) => name), hasSessions));
+    const model = platform.add(
+      new D1Model(
+        platform.sqlite,
+        database,
+        group.map(({ name }) => name),
+        hasSessions,
+      ),
+    );
     for (const { worker, binding, name } of group) worker.bind(binding.name, () => new D1Database(model, `D1:${name}`));
   }
 }
@@ -32,7 +39,8 @@ function seed(platform: Platform, database: Database, group: readonly Bound<"d1"
   };
   const schemas = group.flatMap(({ name }) => platform.setup("d1Schema", name));
   for (const { file } of schemas) attempt(`the schema ${file}`, () => database.runScript(platform.file(file)));
-  const migrations = schemas.length > 0 ? [] : (group.find(({ binding }) => binding.migrations.length > 0)?.binding.migrations ?? []);
+  const migrations =
+    schemas.length > 0 ? [] : (group.find(({ binding }) => binding.migrations.length > 0)?.binding.migrations ?? []);
   for (const file of migrations) {
     const name = file.split("/").at(-1)!;
     attempt(`the migration ${file}`, () => {
@@ -40,5 +48,6 @@ function seed(platform: Platform, database: Database, group: readonly Bound<"d1"
       database.run(`${MIGRATIONS_TABLE}; INSERT OR IGNORE INTO d1_migrations (name) VALUES (?)`, [name]);
     });
   }
-  for (const { tables } of group.flatMap(({ name }) => platform.setup("d1Seed", name))) attempt("d1Seed", () => insertRows(database, tables));
+  for (const { tables } of group.flatMap(({ name }) => platform.setup("d1Seed", name)))
+    attempt("d1Seed", () => insertRows(database, tables));
 }

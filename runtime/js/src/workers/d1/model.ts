@@ -43,10 +43,15 @@ const LEADING_WORD = /^(?:\s|--.*|\/\*[^]*?\*\/)*(\w+)/;
 const MAX_REMEMBERED_STATEMENTS = 10_000;
 const NO_FACETS: readonly string[] = [];
 
-export const d1Error = (prefix: string, detail: string): Error => new Error(`${prefix}: ${detail}`, { cause: new Error(detail) });
+export const d1Error = (prefix: string, detail: string): Error =>
+  new Error(`${prefix}: ${detail}`, { cause: new Error(detail) });
 const transient = (): Error => d1Error("D1_ERROR", "Network connection lost.");
-const facetsOf = (access: string, tables: readonly string[]): string[] => [access, ...tables.map((table) => `${access}:${table}`)];
-const toSqlValue = (param: Statement["params"][number]): SqlValue => (typeof param === "object" && param ? Uint8Array.from(param) : param);
+const facetsOf = (access: string, tables: readonly string[]): string[] => [
+  access,
+  ...tables.map((table) => `${access}:${table}`),
+];
+const toSqlValue = (param: Statement["params"][number]): SqlValue =>
+  typeof param === "object" && param ? Uint8Array.from(param) : param;
 
 export class D1Model implements Model {
   readonly targets: readonly string[];
@@ -96,10 +101,20 @@ export class D1Model implements Model {
     const detail = single?.sql ?? statements.map(({ sql }) => sql).join(op === "exec" ? "\n" : "; ");
     const args = single ?? (op === "exec" ? { sql: detail, params: [] } : { statements });
     return perform<T>({
-      target, op, detail, args, readOnly, transient,
+      target,
+      op,
+      detail,
+      args,
+      readOnly,
+      transient,
       facets: single ? intents[0]!.facets : intents.flatMap((intent) => intent.facets),
-      parts: single ? undefined : statements.map((statement, at) => ({ payload: { args: statement }, facets: intents[at]!.facets })),
-      olderVersions: session && readOnly ? () => (session.floor === "primary" ? 0 : Math.max(0, this.#version - session.floor)) : undefined,
+      parts: single
+        ? undefined
+        : statements.map((statement, at) => ({ payload: { args: statement }, facets: intents[at]!.facets })),
+      olderVersions:
+        session && readOnly
+          ? () => (session.floor === "primary" ? 0 : Math.max(0, this.#version - session.floor))
+          : undefined,
       apply: (call) => this.#apply(call, request, args, readOnly, present),
     });
   }
@@ -108,7 +123,13 @@ export class D1Model implements Model {
     return this.#history?.length ?? 0;
   }
 
-  #apply<T>(call: Call<T>, request: Request, args: unknown, readOnly: boolean, present: (executed: readonly Executed[]) => T): void {
+  #apply<T>(
+    call: Call<T>,
+    request: Request,
+    args: unknown,
+    readOnly: boolean,
+    present: (executed: readonly Executed[]) => T,
+  ): void {
     const { op, statements, session } = request;
     const database = call.version === 0 ? this.#primary : this.#replicaAt(this.#version - call.version);
     const before = this.#history && !readOnly ? database.snapshot() : undefined;
@@ -124,9 +145,12 @@ export class D1Model implements Model {
       call.run.touch(this.targets[0]!, undefined, "read");
       const line = Math.min(executed.length, statements.length - 1);
       const place = `Error in line ${line + 1}: ${statements[line]?.sql}`;
-      return call.fail(op === "exec" ? d1Error("D1_EXEC_ERROR", `${place}: ${error.message}`) : d1Error("D1_ERROR", error.message));
+      return call.fail(
+        op === "exec" ? d1Error("D1_EXEC_ERROR", `${place}: ${error.message}`) : d1Error("D1_ERROR", error.message),
+      );
     }
-    if (before && executed.some(({ changes, changesSchema }) => changes > 0 || changesSchema)) this.#history!.push(before);
+    if (before && executed.some(({ changes, changesSchema }) => changes > 0 || changesSchema))
+      this.#history!.push(before);
     if (session) Object.assign(session, { floor: this.#version - call.version, hasQueried: true });
     if (call.run.footprints) this.#touch(call.run, executed, session !== undefined);
 
@@ -146,9 +170,23 @@ export class D1Model implements Model {
   }
 
   #execute(database: Database, { sql, params }: Statement): Executed {
-    const { columns, rows, changes, readOnly, changesSchema, reads, written } = database.run(sql, params.map(toSqlValue));
+    const { columns, rows, changes, readOnly, changesSchema, reads, written } = database.run(
+      sql,
+      params.map(toSqlValue),
+    );
     const { lastRowId, sizeBytes } = database;
-    return { columns, rows, changes, readOnly, changesSchema, reads, written, lastRowId, sizeBytes, fromPrimary: database === this.#primary };
+    return {
+      columns,
+      rows,
+      changes,
+      readOnly,
+      changesSchema,
+      reads,
+      written,
+      lastRowId,
+      sizeBytes,
+      fromPrimary: database === this.#primary,
+    };
   }
 
   #logged(statement: Statement, executed: Executed): Selectable & Labels {
@@ -187,7 +225,10 @@ export class D1Model implements Model {
     const mayWrite = /\b(insert|update|delete|replace\s+into)\b/i.test(sql) && (verb === "with" || /;\s*\S/.test(sql));
     const readOnly = ["select", "values", "with", "explain"].includes(verb) && !mayWrite;
     const access = this.#primary.inspect(sql);
-    const intent = { readOnly, facets: readOnly ? facetsOf("read", access?.reads ?? []) : facetsOf("write", access?.writes ?? []) };
+    const intent = {
+      readOnly,
+      facets: readOnly ? facetsOf("read", access?.reads ?? []) : facetsOf("write", access?.writes ?? []),
+    };
     if (this.#intents.size >= MAX_REMEMBERED_STATEMENTS) this.#intents.clear();
     if (access) this.#intents.set(sql, intent);
     return intent;

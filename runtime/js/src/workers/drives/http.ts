@@ -16,9 +16,20 @@ const ORIGIN = "https://worker.example";
 const CLIENT_ADDRESS = "192.0.2.1";
 /** What `request.cf` holds. */
 const EDGE = {
-  asn: 64496, asOrganization: "Example", colo: "DFW", continent: "NA", country: "US", region: "Texas", regionCode: "TX",
-  city: "Austin", postalCode: "78701", latitude: "30.27130", longitude: "-97.74260", timezone: "America/Chicago",
-  httpProtocol: "HTTP/1.1", tlsVersion: "TLSv1.3",
+  asn: 64496,
+  asOrganization: "Example",
+  colo: "DFW",
+  continent: "NA",
+  country: "US",
+  region: "Texas",
+  regionCode: "TX",
+  city: "Austin",
+  postalCode: "78701",
+  latitude: "30.27130",
+  longitude: "-97.74260",
+  timezone: "America/Chicago",
+  httpProtocol: "HTTP/1.1",
+  tlsVersion: "TLSv1.3",
 };
 /** The platform's answer to an uncaught exception. */
 const WORKER_THREW = { status: 500, ok: false, body: "error code: 1101" };
@@ -42,16 +53,28 @@ function build(run: Run, event: DrivenEvent<HttpRequest>): { request: Request; m
   const text = isJson ? JSON.stringify(body) : body;
   const method = data.method?.toUpperCase() ?? (body === undefined ? "GET" : "POST");
   try {
-    const request = incomingRequest(fullPath, method, isJson ? { "content-type": "application/json", ...given } : given, text);
+    const request = incomingRequest(
+      fullPath,
+      method,
+      isJson ? { "content-type": "application/json", ...given } : given,
+      text,
+    );
     event.body = typeof body === "string" ? parseBody(body, request.headers.get("content-type")) : body;
-    return { request, method, path: fullPath.startsWith("/") ? fullPath.split(/[?#]/, 1)[0]! : new URL(request.url).pathname };
+    return {
+      request,
+      method,
+      path: fullPath.startsWith("/") ? fullPath.split(/[?#]/, 1)[0]! : new URL(request.url).pathname,
+    };
   } catch (error) {
     throw new ScenarioError(`${event.id} is not a request that can be sent: ${messageOf(error)}`);
   }
 }
 
 /** What the caller gets, or nothing if the body breaks off. */
-async function answerOf(invocation: Invocation, request: Request): Promise<{ status: number; ok: boolean; body: unknown } | undefined> {
+async function answerOf(
+  invocation: Invocation,
+  request: Request,
+): Promise<{ status: number; ok: boolean; body: unknown } | undefined> {
   let response: unknown;
   try {
     response = await callHandler(invocation, "fetch", request);
@@ -71,7 +94,8 @@ async function answerOf(invocation: Invocation, request: Request): Promise<{ sta
 
 export function installHttp(platform: Platform): void {
   platform.drive<HttpDrive>("http", (run, { caller }, events) => {
-    const isSatisfied = (status: number): boolean => (caller.retryOn === "5xx" ? status < 500 : status >= 200 && status < 300);
+    const isSatisfied = (status: number): boolean =>
+      caller.retryOn === "5xx" ? status < 500 : status >= 200 && status < 300;
 
     const send = (event: DrivenEvent<HttpRequest>, attempt: Attempt): { target: string; args: unknown } => {
       const { request, method, path } = build(run, event);
@@ -82,18 +106,24 @@ export function installHttp(platform: Platform): void {
       void invocation.enter(async () => {
         const answer = await answerOf(invocation, request);
         if (!answer) return invocation.die("stopped");
-        emit({
-          target, op: "response", args,
-          apply(call) {
-            invocation.markAnswered(GRACE_MS);
-            attempt.answered(answer, isSatisfied(answer.status));
-            call.done(undefined, answer);
+        emit(
+          {
+            target,
+            op: "response",
+            args,
+            apply(call) {
+              invocation.markAnswered(GRACE_MS);
+              attempt.answered(answer, isSatisfied(answer.status));
+              call.done(undefined, answer);
+            },
           },
-        }, invocation);
+          invocation,
+        );
       });
       return { target, args };
     };
 
-    for (const event of events) callUntilSatisfied(run, event, { ...caller, retries: caller.retries ?? 3 }, (attempt) => send(event, attempt));
+    for (const event of events)
+      callUntilSatisfied(run, event, { ...caller, retries: caller.retries ?? 3 }, (attempt) => send(event, attempt));
   });
 }

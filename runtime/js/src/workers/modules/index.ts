@@ -11,4 +11,5 @@ const MODULES: Readonly<Record<string, ModuleModel>> = {
   "cloudflare:node": refusing("cloudflare:node", "Export a fetch() handler instead."),
 };
 
-export const moduleModel = (specifier: string): ModuleModel | undefined => MODULES[specifier] ?? MODULES[`node:${specifier}`];
+export const moduleModel = (specifier: string): ModuleModel | undefined =>
+  MODULES[specifier] ?? MODULES[`node:${specifier}`];

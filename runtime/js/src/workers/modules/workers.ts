@@ -26,15 +26,21 @@ export class RpcTarget {}
 function ofCaller(name: string, overrides: AsyncLocalStorage<object>, of: (isolate: Isolate) => object): object {
   const target = (): object => {
     const isolate = currentOrNone()?.isolate;
-    return overrides.getStore() ?? (isolate ? of(isolate) : unsupported(`\`${name}\` of cloudflare:workers is used outside the Worker.`));
+    return (
+      overrides.getStore() ??
+      (isolate ? of(isolate) : unsupported(`\`${name}\` of cloudflare:workers is used outside the Worker.`))
+    );
   };
-  return new Proxy({}, {
-    get: (_, key) => Reflect.get(target(), key),
-    set: (_, key, value) => Reflect.set(target(), key, value),
-    has: (_, key) => Reflect.has(target(), key),
-    ownKeys: () => Reflect.ownKeys(target()),
-    getOwnPropertyDescriptor: (_, key) => Reflect.getOwnPropertyDescriptor(target(), key),
-  });
+  return new Proxy(
+    {},
+    {
+      get: (_, key) => Reflect.get(target(), key),
+      set: (_, key, value) => Reflect.set(target(), key, value),
+      has: (_, key) => Reflect.has(target(), key),
+      ownKeys: () => Reflect.ownKeys(target()),
+      getOwnPropertyDescriptor: (_, key) => Reflect.getOwnPropertyDescriptor(target(), key),
+    },
+  );
 }
 
 const envOverrides = new AsyncLocalStorage<object>();
@@ -51,7 +57,8 @@ export const cloudflareWorkers = overriding(() => ({
   waitUntil: (promise: unknown) => current().extend(promise),
   withEnv: (env: object, body: () => unknown) => envOverrides.run(env, body),
   withExports: (exports: object, body: () => unknown) => exportsOverrides.run(exports, body),
-  withEnvAndExports: (env: object, exports: object, body: () => unknown) => envOverrides.run(env, () => exportsOverrides.run(exports, body)),
+  withEnvAndExports: (env: object, exports: object, body: () => unknown) =>
+    envOverrides.run(env, () => exportsOverrides.run(exports, body)),
   abortIsolate: refusingObject("abortIsolate", explain, false),
   restore: refusingObject("restore", explain, false),
   cache: refusingObject("cache", explain),

@@ -21,11 +21,14 @@ export function serialize(body: unknown, format: Format): Body {
       return { sizeBytes: Buffer.byteLength(text), logged: JSON.parse(text), copy: () => JSON.parse(text) };
     }
     case "text":
-      if (typeof body !== "string") throw new TypeError(`Content Type "text" requires a value of type string, but received: ${typeof body}`);
+      if (typeof body !== "string")
+        throw new TypeError(`Content Type "text" requires a value of type string, but received: ${typeof body}`);
       return { sizeBytes: Buffer.byteLength(body), logged: body, copy: () => body };
     case "bytes": {
       if (!ArrayBuffer.isView(body) && !(body instanceof ArrayBuffer)) {
-        throw new TypeError(`Content Type "bytes" requires a value of type ArrayBufferView, but received: ${typeof body}`);
+        throw new TypeError(
+          `Content Type "bytes" requires a value of type ArrayBufferView, but received: ${typeof body}`,
+        );
       }
       const bytes = Uint8Array.from(bytesOf(body));
       return { sizeBytes: bytes.length, logged: Array.from(bytes), copy: () => bytes.slice() };
@@ -33,7 +36,11 @@ export function serialize(body: unknown, format: Format): Body {
     case "v8": {
       const stored = structuredClone(body);
       // V8's own encoding is out of reach, and close in size to this one.
-      return { sizeBytes: Buffer.byteLength(JSON.stringify(encode(stored))), logged: stored, copy: () => structuredClone(stored) };
+      return {
+        sizeBytes: Buffer.byteLength(JSON.stringify(encode(stored))),
+        logged: stored,
+        copy: () => structuredClone(stored),
+      };
     }
   }
 }

@@ -26,23 +26,32 @@ class Decisions {
 
   decide(op: "ack" | "retry", messages: readonly Message[], options?: RetryOptions, immune?: number): void {
     const asked = options?.delaySeconds;
-    const delaySeconds = asked === undefined ? undefined : Math.min(Math.max(Math.trunc(asked) || 0, 0), MAX_DELAY_SECONDS);
+    const delaySeconds =
+      asked === undefined ? undefined : Math.min(Math.max(Math.trunc(asked) || 0, 0), MAX_DELAY_SECONDS);
     const logged = messages.map(argsOf);
     const single = messages.length === 1;
-    performNow({
-      target: this.#target, op, immune,
-      detail: single ? messages[0]!.id : "",
-      args: single ? logged[0] : { messages: logged },
-      parts: single ? undefined : logged.map((args) => ({ payload: { args } })),
-      apply: (call) => {
-        for (const [at, message] of messages.entries()) {
-          const effective = !this.made.has(message);
-          if (effective) this.made.set(message, op === "ack" ? { acked: call.entry } : { delaySeconds });
-          call.logResult(logged[at], op === "ack" ? { effective } : { effective, delaySeconds: delaySeconds ?? null });
-        }
-        call.answer();
+    performNow(
+      {
+        target: this.#target,
+        op,
+        immune,
+        detail: single ? messages[0]!.id : "",
+        args: single ? logged[0] : { messages: logged },
+        parts: single ? undefined : logged.map((args) => ({ payload: { args } })),
+        apply: (call) => {
+          for (const [at, message] of messages.entries()) {
+            const effective = !this.made.has(message);
+            if (effective) this.made.set(message, op === "ack" ? { acked: call.entry } : { delaySeconds });
+            call.logResult(
+              logged[at],
+              op === "ack" ? { effective } : { effective, delaySeconds: delaySeconds ?? null },
+            );
+          }
+          call.answer();
+        },
       },
-    }, this.#invocation);
+      this.#invocation,
+    );
   }
 }
 
@@ -64,8 +73,7 @@ class QueueMessage {
   }
 
   get timestamp(): Date {
-    // When a message was sent depends on the order of all effects before it.
-    if (!this.#message.event) this.#run.touch("*", undefined, "write");
+    this.#run.footprints?.add(this.#message.sentInTurn, "clock", undefined, "read");
     return new Date(EPOCH_MS + this.#message.sentAtMs);
   }
 
@@ -79,7 +87,13 @@ class QueueMessage {
 }
 
 /** Hands a batch to the consumer. `ended` is called once, with a decision for every message. */
-export function deliver(run: Run, queue: QueueModel, name: string, batch: readonly Message[], ended: (decisions: ReadonlyMap<Message, Decision>) => void): void {
+export function deliver(
+  run: Run,
+  queue: QueueModel,
+  name: string,
+  batch: readonly Message[],
+  ended: (decisions: ReadonlyMap<Message, Decision>) => void,
+): void {
   const { worker } = queue.consumer!;
   const { target } = queue;
   let hasEnded = false;
@@ -89,13 +103,18 @@ export function deliver(run: Run, queue: QueueModel, name: string, batch: readon
     hasEnded = true;
     for (const message of undecided()) {
       decisions.made.set(message, { delaySeconds: undefined });
-      run.record(invocation, { target, op: "retry" }, argsOf(message), { effective: true, delaySeconds: null, implicit: true });
+      run.record(invocation, { target, op: "retry" }, argsOf(message), {
+        effective: true,
+        delaySeconds: null,
+        implicit: true,
+      });
     }
     ended(decisions.made);
   };
   const invocation = worker.invoke(run, { name, onDeath: end });
   const decisions = new Decisions(target, invocation);
-  for (const message of batch) run.note(invocation, { target, op: "deliver" }, { ...argsOf(message), attempts: message.attempts });
+  for (const message of batch)
+    run.note(invocation, { target, op: "deliver" }, { ...argsOf(message), attempts: message.attempts });
 
   const event = {
     queue: queue.name,
@@ -107,7 +126,12 @@ export function deliver(run: Run, queue: QueueModel, name: string, batch: readon
     retryAll: (options?: RetryOptions) => decisions.decide("retry", batch, options),
   };
   void invocation.enter(async () => {
-    const succeeded = await runBackground(invocation, "queue", event, !worker.hasFlag("queue_consumer_no_wait_for_wait_until"));
+    const succeeded = await runBackground(
+      invocation,
+      "queue",
+      event,
+      !worker.hasFlag("queue_consumer_no_wait_for_wait_until"),
+    );
     const rest = undecided();
     // Nothing of the handler is left to die after its implicit acknowledgement.
     if (succeeded && rest.length > 0) decisions.decide("ack", rest, undefined, FAULT.crash_after);

@@ -8,7 +8,14 @@ import { QueueModel } from "./model.ts";
 import { QueueProducer } from "./producer.ts";
 
 /** What wrangler gives a consumer that sets nothing. */
-const DEFAULT_CONSUMER = { maxBatchSize: 10, maxBatchTimeout: 5, maxRetries: 3, deadLetterQueue: null, maxConcurrency: null, retryDelay: 0 };
+const DEFAULT_CONSUMER = {
+  maxBatchSize: 10,
+  maxBatchTimeout: 5,
+  maxRetries: 3,
+  deadLetterQueue: null,
+  maxConcurrency: null,
+  retryDelay: 0,
+};
 
 export function installQueues(platform: Platform): void {
   const queues = new Map<string, QueueModel>();
@@ -33,12 +40,22 @@ export function installQueues(platform: Platform): void {
     const { queue } = drive as QueueDrive;
     const consumed = platform.workers.flatMap(({ config }) => config.consumers.map((consumer) => consumer.queue));
     if (consumed.length > 0 && !consumed.includes(queue)) {
-      throw new ScenarioError(`the scenario drives the queue "${queue}", but the wrangler config has consumers for ${listed(consumed)}`);
+      throw new ScenarioError(
+        `the scenario drives the queue "${queue}", but the wrangler config has consumers for ${listed(consumed)}`,
+      );
     }
-    queueNamed(queue).consumer ??= { worker: platform.main, settings: { ...DEFAULT_CONSUMER, queue }, deadLetters: undefined };
+    queueNamed(queue).consumer ??= {
+      worker: platform.main,
+      settings: { ...DEFAULT_CONSUMER, queue },
+      deadLetters: undefined,
+    };
   }
 
-  const bodies = new Map(platform.scenario.events.filter(({ drive }) => drive.drive === "queue").map(({ id, data }) => [id, serialize(data.body, "json")]));
+  const bodies = new Map(
+    platform.scenario.events
+      .filter(({ drive }) => drive.drive === "queue")
+      .map(({ id, data }) => [id, serialize(data.body, "json")]),
+  );
   platform.drive<QueueDrive>("queue", (_run, { queue }, events) => {
     for (const event of events) queues.get(queue)!.drive(event, bodies.get(event.id)!);
   });

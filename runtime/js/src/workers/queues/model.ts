@@ -20,6 +20,8 @@ export interface Message {
   readonly name: string;
   readonly body: Body;
   readonly sentAtMs: number;
+  /** Reading its timestamp reads the clock as of this turn. */
+  readonly sentInTurn: number;
   readonly event: DrivenEvent | undefined;
   /** Deliveries so far, duplicates included. */
   attempts: number;
@@ -35,9 +37,14 @@ export interface Consumer {
 }
 
 /** What a consumer decided for a message. An acknowledgement carries its entry in the log. */
-export type Decision = { readonly acked: Logged } | { readonly acked?: undefined; readonly delaySeconds: number | undefined };
+export type Decision =
+  | { readonly acked: Logged }
+  | { readonly acked?: undefined; readonly delaySeconds: number | undefined };
 
-export const argsOf = ({ id, body }: Message): { messageId: string; body: unknown } => ({ messageId: id, body: body.logged });
+export const argsOf = ({ id, body }: Message): { messageId: string; body: unknown } => ({
+  messageId: id,
+  body: body.logged,
+});
 
 export class QueueModel implements Model {
   readonly name: string;
@@ -87,12 +94,40 @@ export class QueueModel implements Model {
   }
 
   drive(event: DrivenEvent, body: Body): void {
-    this.#enqueue({ id: event.id, name: event.id, body, sentAtMs: event.data.atMs ?? 0, event, attempts: 0, retries: 0, readyAtMs: 0, step: undefined }, 0);
+    this.#enqueue(
+      {
+        id: event.id,
+        name: event.id,
+        body,
+        sentAtMs: event.data.atMs ?? 0,
+        sentInTurn: -1,
+        event,
+        attempts: 0,
+        retries: 0,
+        readyAtMs: 0,
+        step: undefined,
+      },
+      0,
+    );
   }
 
   accept(id: string, name: string, body: Body, delayMs: number): void {
     if (!this.consumer) return;
-    this.#enqueue({ id, name, body, sentAtMs: this.#run.elapsedMs, event: undefined, attempts: 0, retries: 0, readyAtMs: 0, step: undefined }, delayMs);
+    this.#enqueue(
+      {
+        id,
+        name,
+        body,
+        sentAtMs: this.#run.elapsedMs,
+        sentInTurn: this.#run.chooser.turn,
+        event: undefined,
+        attempts: 0,
+        retries: 0,
+        readyAtMs: 0,
+        step: undefined,
+      },
+      delayMs,
+    );
   }
 
   #enqueue(message: Message, delayMs: number): void {
@@ -116,7 +151,8 @@ export class QueueModel implements Model {
     });
   }
 
-  #isFreshlySent = (message: Message): boolean => !message.event && message.attempts === 0 && message.readyAtMs <= this.#run.elapsedMs;
+  #isFreshlySent = (message: Message): boolean =>
+    !message.event && message.attempts === 0 && message.readyAtMs <= this.#run.elapsedMs;
 
   /** Whether a batch could start with this message. One that is being delivered again can come at any time. */
   #mayLead(message: Message): boolean {
@@ -152,10 +188,15 @@ export class QueueModel implements Model {
   #isOvertaken(first: Message, name: string): boolean {
     const run = this.#run;
     if (first.attempts > 0 || !run.mayOffer(FAULT.reorder) || (first.event && !run.events.areOrdered)) return false;
-    const isRival = (other: Message): boolean => (first.event ? other.attempts === 0 && other.event?.isReleased === true : this.#isFreshlySent(other));
+    const isRival = (other: Message): boolean =>
+      first.event ? other.attempts === 0 && other.event?.isReleased === true : this.#isFreshlySent(other);
     const later = this.#waiting.filter((other) => other !== first && isRival(other));
     const subject = { target: this.target, op: "reorder" };
-    if (later.length === 0 || !run.offerAt({ name }, { target: this.target, op: "deliver", detail: first.id }, argsOf(first), FAULT.reorder)) return false;
+    if (
+      later.length === 0 ||
+      !run.offerAt({ name }, { target: this.target, op: "deliver", detail: first.id }, argsOf(first), FAULT.reorder)
+    )
+      return false;
     const overtaker = later[run.pick(run.point(name, subject), "overtaker", later.length)]!;
     this.#waiting.splice(this.#waiting.indexOf(overtaker), 1);
     this.#waiting.splice(this.#waiting.indexOf(first), 0, overtaker);
@@ -171,7 +212,8 @@ export class QueueModel implements Model {
       if (batch.length >= this.consumer!.settings.maxBatchSize) break;
       const { event } = message;
       if (message === first || message.readyAtMs > elapsedMs) continue;
-      if (event && !(events.hasFreeSlot && (event.hasStarted || (event.isReleased && events.isNext(event, starting))))) continue;
+      if (event && !(events.hasFreeSlot && (event.hasStarted || (event.isReleased && events.isNext(event, starting)))))
+        continue;
       batch.push(message);
       if (event) starting.push(event);
     }
@@ -198,7 +240,10 @@ export class QueueModel implements Model {
     if (!exhausted && (message.retries < run.world.scenario.bounds.maxRedeliveries || run.inOvertime)) return retry();
     event?.finish(event.outcome ?? "gave_up");
     if (!exhausted) return run.stopAtBound({ resume: retry });
-    run.record({ name: invocation }, { target: this.target, op: "dead_letter" }, argsOf(message), { effective: true, queue: deadLetters?.name ?? null });
+    run.record({ name: invocation }, { target: this.target, op: "dead_letter" }, argsOf(message), {
+      effective: true,
+      queue: deadLetters?.name ?? null,
+    });
     deadLetters?.accept(message.id, `${message.name}/${deadLetters.name}`, message.body, 0);
   }
 }

@@ -24,9 +24,12 @@ interface Outgoing {
 /** Why the platform would refuse these messages, if it would. */
 function refusal(messages: readonly Outgoing[]): string | undefined {
   const sizes = messages.map(({ body }) => body.sizeBytes);
-  if (messages.length > MAX_BATCH_MESSAGES || sizes.some((size) => size > MAX_MESSAGE_BYTES)) return "Payload Too Large";
+  if (messages.length > MAX_BATCH_MESSAGES || sizes.some((size) => size > MAX_MESSAGE_BYTES))
+    return "Payload Too Large";
   if (sizes.reduce((sum, size) => sum + size) > MAX_BATCH_BYTES) return "Payload Too Large";
-  return messages.every(({ delaySeconds }) => delaySeconds >= 0 && delaySeconds <= MAX_DELAY_SECONDS) ? undefined : "Bad Request";
+  return messages.every(({ delaySeconds }) => delaySeconds >= 0 && delaySeconds <= MAX_DELAY_SECONDS)
+    ? undefined
+    : "Bad Request";
 }
 
 export class QueueProducer {
@@ -43,7 +46,9 @@ export class QueueProducer {
   }
 
   async sendBatch(batch: Iterable<Options & { readonly body: unknown }>, options?: Options): Promise<unknown> {
-    const messages = Array.from(batch, ({ body, contentType, delaySeconds = options?.delaySeconds }) => this.#outgoing(body, { contentType, delaySeconds }));
+    const messages = Array.from(batch, ({ body, contentType, delaySeconds = options?.delaySeconds }) =>
+      this.#outgoing(body, { contentType, delaySeconds }),
+    );
     if (messages.length === 0) throw new TypeError("sendBatch() requires at least one message");
     return this.#send("sendBatch", messages);
   }
@@ -51,7 +56,10 @@ export class QueueProducer {
   metrics(): Promise<unknown> {
     const queue = this.#queue;
     return perform({
-      target: queue.target, op: "metrics", args: {}, readOnly: true,
+      target: queue.target,
+      op: "metrics",
+      args: {},
+      readOnly: true,
       transient: () => new Error("Queue metrics failed: Internal Server Error"),
       apply: (call) => call.done(queue.metrics(), queue.metrics()),
     });
@@ -60,7 +68,8 @@ export class QueueProducer {
   #outgoing(body: unknown, options: Options | undefined): Outgoing {
     if (body === undefined) throw new TypeError("Message body cannot be undefined");
     const format = options?.contentType?.toLowerCase() ?? this.#format;
-    if (!FORMATS.includes(format)) throw new TypeError(`Unsupported queue message content type: ${options!.contentType}`);
+    if (!FORMATS.includes(format))
+      throw new TypeError(`Unsupported queue message content type: ${options!.contentType}`);
     return { body: serialize(body, format as Format), delaySeconds: Math.trunc(options?.delaySeconds ?? 0) };
   }
 
@@ -70,7 +79,8 @@ export class QueueProducer {
     const logged = messages.map(({ body }) => ({ messageId: queue.nextId(sender), body: body.logged }));
     const failure = (cause: string): Error => new Error(`Queue ${method} failed: ${cause}`);
     return perform({
-      target: queue.target, op: "send",
+      target: queue.target,
+      op: "send",
       args: method === "send" ? logged[0] : { messages: logged },
       parts: method === "send" ? undefined : logged.map((args) => ({ payload: { args } })),
       transient: () => failure("Internal Server Error"),
