@@ -4,7 +4,7 @@ use eutaxy_ir::{Expr, ExprKind, FieldInit, Op, Type, Value};
 use swc_core::ecma::ast::{self, ClassMember, ExprOrSpread, Stmt, TryStmt};
 
 use super::patterns::Binder;
-use super::value::{ErrorClass, Static, Val};
+use super::value::{ErrorClass, Slot, Static, Val};
 use super::widen::widen;
 use super::{Flow, Lowerer, Stop, build};
 use crate::ast::{Contents, bare, property_name};
@@ -85,9 +85,10 @@ impl<'a> Lowerer<'a> {
         let Some(finalizer) = &statement.finalizer else { return self.try_catch(statement) };
         let run = |this: &mut Self, after| {
             let (root, thrown) = (this.cursor, this.label("throw"));
-            let outer = this.handler.replace(thrown);
+            let outer = (this.handler.replace(thrown), this.needed_by_finally);
+            this.needed_by_finally = Slot(this.slots.len());
             let result = this.try_catch(statement);
-            this.handler = outer;
+            (this.handler, this.needed_by_finally) = outer;
             this.leave(result.map(|()| Val::undefined()), after)?;
             for (exit, label) in this.exits(root) {
                 let result = this.reopen(exit).and_then(|value| {

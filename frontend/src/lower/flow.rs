@@ -231,7 +231,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn end_scope(&mut self, exit: usize, label: Label) {
         let Step::Exit(_, env) = &mut self.nodes[exit].step else { return };
         if !env.bindings.get(&RESULT).is_some_and(|result| matches!(result.value, Ok(Val::Static(_)))) {
-            let result = env.bindings.split_off(&label.first_slot).remove(&RESULT);
+            let result = env.bindings.split_off(&label.first_slot.max(self.needed_by_finally)).remove(&RESULT);
             env.bindings.extend(result.map(|result| (RESULT, result)));
         }
     }

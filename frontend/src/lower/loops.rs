@@ -331,6 +331,9 @@ impl<'a> Lowerer<'a> {
         let iterable = self.require_object(iterable)?;
         let array = match iterable.ty().base() {
             Type::String => build::op(Op::CodePoints, [widen(iterable.expr, &Type::String)]),
+            Type::Map(key, value) if *key == Type::Never || *value == Type::Never => {
+                build::array(Vec::new(), &Type::Never)
+            }
             Type::Set(_) | Type::Map(..) => build::op(Op::Entries, [iterable.expr]),
             _ => return self.as_array(iterable),
         };

@@ -74,6 +74,8 @@ struct Lowerer<'a> {
     frame: Frame,
     /// Where a throw goes, if this function catches it.
     handler: Option<Label>,
+    /// Slots below this outlast every exit, for a `finally` that has yet to run on it.
+    needed_by_finally: Slot,
 
     nodes: Vec<Node<'a>>,
     cursor: usize,
@@ -133,6 +135,7 @@ impl<'a> Lowerer<'a> {
             at: file.span(db, at),
             frame: Frame::new(Some(file), None),
             handler: None,
+            needed_by_finally: Slot(0),
             nodes: Vec::new(),
             cursor: 0,
             env: Env::default(),

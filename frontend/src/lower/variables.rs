@@ -126,8 +126,9 @@ impl<'a> Lowerer<'a> {
         match lookup(self.db, file, name.sym.to_string(), Space::Value) {
             Some(meaning) => self.meaning(meaning, &name.sym),
             None => {
-                self.reliances.insert(Reliance::Builtin(name.sym.to_string()));
-                self.builtin(&name.sym)
+                let value = self.builtin(&name.sym)?;
+                self.reliances.extend(value.as_static().map(|_| Reliance::Builtin(name.sym.to_string())));
+                Ok(value)
             }
         }
     }

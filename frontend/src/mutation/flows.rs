@@ -107,11 +107,19 @@ pub enum Holder {
     Result(Id),
 }
 
-/// How a value was reached from what a holder holds: `offset` members in (or wrappers out), `deepest` at most.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How a value was reached from another: so many members in, and then inside so many new objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Route {
-    pub offset: i32,
-    pub deepest: i32,
+    pub members: u32,
+    pub wrappers: u32,
+}
+
+impl Route {
+    /// Reading a member takes a wrapper off, if there is one.
+    pub fn then(self, next: Route) -> Route {
+        let unwrapped = self.wrappers.min(next.members);
+        Route { members: self.members + next.members - unwrapped, wrappers: self.wrappers - unwrapped + next.wrappers }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,12 +141,10 @@ pub struct Flows {
 
 type Origins = Vec<(Holder, Route)>;
 
-fn moved(mut origins: Origins, steps: i32) -> Origins {
-    for (_, route) in &mut origins {
-        route.offset += steps;
-        route.deepest = route.deepest.max(route.offset);
-    }
-    origins
+/// So many members in or, if negative, inside so many new objects.
+fn moved(origins: Origins, steps: i32) -> Origins {
+    let step = Route { members: steps.max(0).unsigned_abs(), wrappers: steps.min(0).unsigned_abs() };
+    origins.into_iter().map(|(holder, route)| (holder, route.then(step))).collect()
 }
 
 /// The value, or its members, or theirs.
@@ -184,8 +190,8 @@ impl Walker<'_> {
     /// Notes a write to `target`, after which whatever holds it holds `stored` too.
     fn write(&mut self, target: &Origins, stored: &Origins, at: swc_core::common::Span) {
         self.note(target, Use::Written(span(self.path, at)));
-        for (holder, route) in target {
-            self.flow(&moved(stored.clone(), -1 - route.offset.max(0)), holder.clone(), at);
+        for (holder, route) in target.iter().filter(|(_, route)| route.wrappers == 0) {
+            self.flow(&moved(stored.clone(), -1 - route.members as i32), holder.clone(), at);
         }
     }
 

@@ -17,7 +17,7 @@ use crate::database::{Db, File, imported_files, syntax};
 use crate::names::{Item, Meaning, Space, lookup};
 
 /// Wrappers around a reference are counted up to here; more are taken for any number.
-const MAX_WRAPPERS: i32 = 4;
+const MAX_WRAPPERS: u32 = 4;
 
 /// Built-ins whose prototypes give meaning to plain syntax and to every method call.
 const EVER_PRESENT: &[&str] = &["Array", "Function", "Map", "Object", "RegExp", "Set", "String"];
@@ -58,7 +58,7 @@ pub fn graph(db: &dyn Db, root: File) -> Graph {
             {
                 for &exporter in imported_files(db, *source) {
                     for name in syntax(db, exporter).values.keys() {
-                        let to_namespace = (Route { offset: -1, deepest: 0 }, Step::To(node(db, file, holder)));
+                        let to_namespace = (Route { members: 0, wrappers: 1 }, Step::To(node(db, file, holder)));
                         let export = item_node(db, &Item { file: exporter, name: name.clone() });
                         graph.uses.entry(export).or_default().push(to_namespace);
                     }
@@ -115,7 +115,7 @@ fn step(db: &dyn Db, file: File, used: &Use) -> Option<Step> {
 impl Graph {
     /// `height` is how many levels of objects the constant has: past that, members are primitives.
     pub fn change_to_constant(&self, db: &dyn Db, item: &Item, height: usize) -> Option<Change> {
-        self.change(item_node(db, item), height as i32)
+        self.change(item_node(db, item), height as u32)
     }
 
     pub fn patch_of_builtin(&self, name: &str) -> Option<Span> {
@@ -131,22 +131,22 @@ impl Graph {
     }
 
     /// The first write in file order, or failing that the first escape.
-    fn change(&self, start: Node, height: i32) -> Option<Change> {
-        let mut seen = FxHashSet::from_iter([(&start, 0)]);
-        let mut pending = vec![(&start, 0)];
+    fn change(&self, start: Node, height: u32) -> Option<Change> {
+        let mut pending = vec![(&start, Route::default())];
+        let mut seen = FxHashSet::from_iter(pending.clone());
         let (mut writes, mut escapes) = (Vec::new(), Vec::new());
-        while let Some((node, depth)) = pending.pop() {
+        while let Some((node, held)) = pending.pop() {
             for (route, step) in self.uses.get(node).into_iter().flatten() {
-                let reached = depth + route.offset;
-                let least = if depth == -MAX_WRAPPERS { depth } else { reached.max(-MAX_WRAPPERS) };
+                let reached = held.then(*route);
                 match step {
-                    _ if depth + route.deepest >= height => {}
+                    _ if reached.members >= height => {}
                     Step::To(next) => {
-                        pending.extend(
-                            (least..=reached.max(least)).map(|depth| (next, depth)).filter(|to| seen.insert(*to)),
-                        );
+                        let least = reached.wrappers.min(MAX_WRAPPERS);
+                        let most = if held.wrappers == MAX_WRAPPERS { MAX_WRAPPERS } else { least };
+                        let states = (least..=most).map(|wrappers| (next, Route { wrappers, ..reached }));
+                        pending.extend(states.filter(|state| seen.insert(*state)));
                     }
-                    Step::Written(at) if reached >= 0 => writes.push(at),
+                    Step::Written(at) if reached.wrappers == 0 => writes.push(at),
                     Step::Written(_) => {}
                     Step::Escapes(at) => escapes.push(at),
                 }

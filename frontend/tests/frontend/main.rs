@@ -1,4 +1,8 @@
 mod cases;
+mod incremental;
+mod lowering;
+mod parameters;
+mod refusals;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,6 +22,13 @@ impl Files {
     fn spec(&self, path: &str) -> Arc<Spec> {
         Frontend::default().spec(self, path)
     }
+}
+
+/// The module `m.ts`, and a spec with the one property `p` about its `f`.
+fn about_f(module: &str) -> Files {
+    let spec = r#"import { forall } from "eutaxy/spec"; import { f } from "./m";
+        export const p = forall(f, { ensures: (a, b) => { f(a, b); return true; } });"#;
+    Files::default().with("m.ts", module).with("m.props.ts", spec)
 }
 
 impl Project for Files {

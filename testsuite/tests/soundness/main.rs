@@ -1,0 +1,57 @@
+//! V8, the interpreter, each SMT encoding and Lean agree on what programs compute.
+//!
+//! `EUTAXY_PROGRAMS`, `EUTAXY_SMT_PROGRAMS` and `EUTAXY_LEAN_PROGRAMS` say how many random programs go through each,
+//! and `EUTAXY_FIRST_PROGRAM` is the seed of the first.
+
+mod compare;
+mod inputs;
+mod programs;
+
+use std::collections::BTreeMap;
+
+use compare::{Lowered, lower_and_compare, source_of};
+
+const PROGRAMS_IN_A_MODULE: u64 = 100;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+/// Hands on each module's lowered functions with their source, once V8 and the interpreter have agreed on them.
+fn random_programs(count: u64, inputs: usize, mut then: impl FnMut(Vec<(&str, Lowered)>)) {
+    let first = setting("EUTAXY_FIRST_PROGRAM", 0);
+    let mut refusals = BTreeMap::<String, u64>::new();
+    for start in (first..first + count).step_by(PROGRAMS_IN_A_MODULE as usize) {
+        let seeds = start..(start + PROGRAMS_IN_A_MODULE).min(first + count);
+        let names: Vec<_> = seeds.clone().map(|seed| format!("p{seed}")).collect();
+        let functions: String = names.iter().zip(seeds).map(|(name, seed)| programs::function(name, seed)).collect();
+        let module = format!("{}{functions}", programs::PREAMBLE);
+        let mut lowered = Vec::new();
+        for (name, result) in names.iter().zip(lower_and_compare(&module, &names, inputs, start)) {
+            match result {
+                Ok(function) => lowered.push((source_of(&module, name), function)),
+                // Some programs change an object that they share. Nothing else may be refused.
+                Err(why) if why.message.contains("change") => {
+                    *refusals.entry(why.message.split('`').next().unwrap().into()).or_default() += 1;
+                }
+                Err(why) => {
+                    panic!(
+                        "{}{} at `{}`",
+                        source_of(&module, name),
+                        why.message,
+                        &module[why.span.start as usize..why.span.end as usize]
+                    );
+                }
+            }
+        }
+        then(lowered);
+    }
+    let refused: u64 = refusals.values().sum();
+    println!("{count} programs, {refused} of them refused: {refusals:#?}");
+    assert!(refused * 4 < count);
+}
+
+#[test]
+fn the_interpreter_agrees_with_v8_on_random_programs() {
+    random_programs(setting("EUTAXY_PROGRAMS", 1_000), 12, |_| {});
+}
