@@ -13,6 +13,7 @@ mod observe;
 mod regex;
 pub mod reload;
 mod spec;
+pub mod survey;
 mod syntax;
 mod types;
 mod units;

@@ -23,6 +23,8 @@ pub struct Syntax {
     pub values: IndexMap<String, Arc<Declaration>>,
     /// Interfaces of one name merge, so there may be several.
     pub types: IndexMap<String, Vec<Decl>>,
+    /// The top-level statements that declare nothing.
+    pub statements: Vec<Stmt>,
     pub imports: IndexMap<String, Import>,
     pub exports: IndexMap<String, Export>,
     /// The specifiers of `export * from`.
@@ -187,7 +189,7 @@ impl Index<'_> {
         let declaration = match item {
             ModuleItem::ModuleDecl(declaration) => declaration,
             ModuleItem::Stmt(Stmt::Decl(declaration)) => return drop(self.declare(declaration)),
-            ModuleItem::Stmt(_) => return,
+            ModuleItem::Stmt(statement) => return self.syntax.statements.push(statement),
         };
         match declaration {
             ModuleDecl::Import(import) => self.import(&import),

@@ -93,6 +93,12 @@ impl<'db> Resolver<'db> {
         self.exactly(&shape)
     }
 
+    /// A type near the annotation's, for making up example values.
+    pub fn sample(&mut self, ty: &TsType) -> Option<Type> {
+        let shape = self.shape(ty);
+        self.domain(&shape, ty.span()).ok().map(|domain| domain.ty)
+    }
+
     pub fn parameter_hint(&mut self, parameter: &Pat) -> Option<Type> {
         let shape = self.parameter_shape(parameter);
         self.exactly(&shape)
