@@ -242,7 +242,7 @@ impl Visit for Contents {
 
     fn visit_expr(&mut self, expr: &Expr) {
         self.calls |= matches!(expr, Expr::Call(_) | Expr::New(_) | Expr::TaggedTpl(_));
-        self.reads_members |= matches!(expr, Expr::Member(member) if !member.obj.is_meta_prop());
+        self.reads_members |= matches!(expr, Expr::Member(member) if !member.obj.is_meta_prop() && !member.obj.is_this() && !member.obj.as_member().is_some_and(|inner| inner.obj.is_this() && inner.prop.is_ident_with("constructor")));
         expr.visit_children_with(self);
     }
 

@@ -66,6 +66,11 @@ pub fn is_outer(db: &dyn Db, file: File, name: &Ident) -> bool {
     outer_scopes(db, file).contains(&name.ctxt)
 }
 
+/// Whether the file declares the name nowhere, not even by a `var` inside a block.
+pub fn is_undeclared(db: &dyn Db, file: File, name: &Ident) -> bool {
+    outer_scopes(db, file)[0] == name.ctxt
+}
+
 /// `None` for a global.
 #[salsa::tracked]
 pub fn lookup(db: &dyn Db, file: File, name: String, space: Space) -> Option<Meaning> {

@@ -199,7 +199,8 @@ fn is_declared_unchanging(db: &dyn Db, item: &Item) -> bool {
     let Some(Declaration::Variable(declarator)) = item.declaration(db) else { return true };
     let initial =
         declarator.init.as_deref().map(|initial| initial.as_ts_satisfies().map_or(initial, |inner| &inner.expr));
-    initial.is_some_and(Expr::is_ts_const_assertion)
+    let callee = initial.and_then(|initial| initial.as_call()?.callee.as_expr()?.as_member());
+    initial.is_some_and(Expr::is_ts_const_assertion) || callee.is_some_and(|callee| callee.prop.is_ident_with("freeze"))
 }
 
 fn errors_in(db: &dyn Db, file: File) -> Vec<Diagnostic> {

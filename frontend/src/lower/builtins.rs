@@ -40,7 +40,7 @@ const FUNCTIONS: &[&str] = &[
 ];
 
 /// For the prelude alone.
-const INTRINSICS: &[&str] = &["unmodelled", "become", "range"];
+const INTRINSICS: &[&str] = &["unmodelled", "become", "viewOf", "range"];
 
 pub fn takes_iterator(path: &str) -> bool {
     matches!(path, "Array.from" | "Object.fromEntries")
@@ -119,7 +119,7 @@ impl<'a> Lowerer<'a> {
             "eutaxy.forall" => return property(PropertyKind::Forall),
             "eutaxy.total" => return property(PropertyKind::Total),
             "Array.from" => return self.array_from(arguments),
-            "Object.freeze" if arguments.len() == 1 => return Ok(self.freeze(arguments[0].clone())),
+            "Object.freeze" if arguments.len() == 1 => return self.freeze(arguments[0].clone()),
             _ => {}
         }
         let all = arguments.into_iter().map(|argument| self.data(argument)).collect::<Flow<Vec<_>>>()?;
@@ -129,25 +129,28 @@ impl<'a> Lowerer<'a> {
             _ if let Some((op, true)) = numeric_function(path) => {
                 self.of_numbers_only(argument(0), |x| build::op(op, [x]))
             }
-            _ if let Some((op, false)) = numeric_function(path) => build::op(op, [self.to_number(argument(0))?]),
+            _ if let Some((op, false)) = numeric_function(path) => {
+                build::op(op, [self.convert_to_number(argument(0))?])
+            }
             "Math.min" | "Math.max" => {
                 let (op, none) =
                     if path == "Math.min" { (Op::Min, f64::INFINITY) } else { (Op::Max, f64::NEG_INFINITY) };
-                let numbers = all.iter().map(|each| self.to_number(each.expr.clone())).collect::<Flow<Vec<_>>>()?;
+                let numbers =
+                    all.iter().map(|each| self.convert_to_number(each.expr.clone())).collect::<Flow<Vec<_>>>()?;
                 numbers.into_iter().reduce(|a, b| build::op(op, [a, b])).unwrap_or(Expr::number(none))
             }
             "Math.pow" | "Math.imul" => {
-                let (a, b) = (self.to_number(argument(0))?, self.to_number(argument(1))?);
+                let (a, b) = (self.convert_to_number(argument(0))?, self.convert_to_number(argument(1))?);
                 self.numeric(if path == "Math.pow" { Op::Pow } else { Op::Imul }, a, b)?
             }
             "eutaxy.isIntegerIn" => self.is_integer_in(argument(0), argument(1), data(2))?,
             "Number" if !all.is_empty() => self.by_kind(argument(0), |this, value| match value.ty {
                 Type::BigInt => Ok(build::op(Op::ToNumber, [value])),
-                _ => this.to_number(value),
+                _ => this.convert_to_number(value),
             })?,
-            "String" if !all.is_empty() => self.to_string(argument(0))?,
+            "String" if !all.is_empty() => self.convert_to_string(argument(0))?,
             "Boolean" => self.truthy(data(0).into()),
-            "BigInt" => self.by_kind(argument(0), Self::to_bigint)?,
+            "BigInt" => self.by_kind(argument(0), Self::convert_to_bigint)?,
             "Object.is" => self.equal(argument(0), argument(1), Op::SameValue)?,
             "Object.hasOwn" => return self.has_member(data(0), argument(1), true),
             "Object.keys" | "Object.values" | "Object.entries" => return self.listing(path, data(0)).map(Val::from),
@@ -156,9 +159,10 @@ impl<'a> Lowerer<'a> {
             "Array.isArray" => {
                 self.test(argument(0), &|ty| Some(matches!(ty, Type::Array(_) | Type::Tuple(_))), &mut |_, value| value)
             }
+            "viewOf" => return Ok(Data::new(argument(1), Origin::mixed([&data(0).origin])).into()),
             "range" => build::op(Op::Range, [argument(0)]),
             "become" => {
-                return self.replace_contents(&data(0), argument(1), &data(1).origin.part(None), None).map(Val::from);
+                return self.replace_contents(&data(0), argument(1), &data(1).contents(), None).map(Val::from);
             }
             "unmodelled" => return self.unmodelled(&self.fixed_name(&argument(0)).unwrap_or_default().to_string()),
             _ => {
@@ -176,10 +180,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn is_integer_in(&mut self, value: Expr, min: Expr, max: Data) -> Flow<Expr> {
-        let (value, min) = (self.share(value), self.to_number(min)?);
+        let (value, min) = (self.share(value), self.convert_to_number(min)?);
         let max = self.by_kind(max.expr, |this, max| match max.ty {
             Type::Undefined => Ok(Expr::number(f64::INFINITY)),
-            _ => this.to_number(max),
+            _ => this.convert_to_number(max),
         })?;
         let is_unbounded = max.as_const() == Some(&f64::INFINITY.into());
         Ok(self.of_numbers_only(value, |n| {
@@ -189,12 +193,12 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    fn to_bigint(&mut self, value: Expr) -> Flow<Expr> {
+    fn convert_to_bigint(&mut self, value: Expr) -> Flow<Expr> {
         match value.ty {
             Type::BigInt => Ok(value),
             Type::Null | Type::Undefined => self.throw("TypeError"),
             _ => {
-                let number = self.to_number(value).map(|number| self.share(number))?;
+                let number = self.convert_to_number(value).map(|number| self.share(number))?;
                 self.require(build::op(Op::IsInteger, [number.clone()]), |this| this.throw("RangeError"))?;
                 Ok(build::op(Op::ToBigInt, [number]))
             }

@@ -95,9 +95,13 @@ impl<'a> Lowerer<'a> {
     ) -> Flow<Arguments<'a>> {
         let values = self.attempt(|this| {
             let values = this.in_order(arguments.iter().enumerate(), |this, (at, argument)| {
-                match takes_iterator && at == 0 && iterator_call(&argument.expr).is_some() {
-                    true => this.iterable(&argument.expr).map(Val::from),
-                    false => this.expr_as(&argument.expr, hints.get(at).and_then(Option::as_ref)),
+                match argument.spread {
+                    // Copied at once, since a later argument may change what was spread.
+                    Some(_) => this.operand(&argument.expr).map(|all| this.new_from(all.expr.clone(), [&all]).into()),
+                    None if takes_iterator && at == 0 && iterator_call(&argument.expr).is_some() => {
+                        this.iterable(&argument.expr).map(Val::from)
+                    }
+                    None => this.expr_as(&argument.expr, hints.get(at).and_then(Option::as_ref)),
                 }
             })?;
             let mut each = Vec::new();

@@ -119,11 +119,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A bigint as it is, anything else as a number.
-    pub(super) fn to_numeric(&mut self, value: Expr) -> Flow<Expr> {
-        if value.ty.base() == Type::BigInt { Ok(widen(value, &Type::BigInt)) } else { self.to_number(value) }
+    pub(super) fn convert_to_numeric(&mut self, value: Expr) -> Flow<Expr> {
+        if value.ty.base() == Type::BigInt { Ok(widen(value, &Type::BigInt)) } else { self.convert_to_number(value) }
     }
 
-    pub(super) fn to_number(&mut self, value: Expr) -> Flow<Expr> {
+    pub(super) fn convert_to_number(&mut self, value: Expr) -> Flow<Expr> {
         self.by_kind(value, |this, value| match value.ty {
             Type::Number => Ok(value),
             Type::Bool => Ok(build::branch(value, Expr::number(1.0), Expr::number(0.0))),
@@ -133,7 +133,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    pub(super) fn to_string(&mut self, value: Expr) -> Flow<Expr> {
+    pub(super) fn convert_to_string(&mut self, value: Expr) -> Flow<Expr> {
         self.by_kind(value, |this, value| match value.ty {
             Type::String => Ok(value),
             Type::Number | Type::BigInt => Ok(build::op(Op::ToString, [value])),
@@ -155,7 +155,7 @@ impl<'a> Lowerer<'a> {
             let at = self.cursor;
             let text = self.cases(self.reference(element).into(), None, is_nullish, |this, part| {
                 let is_blank = part.ty().members().iter().any(is_nullish);
-                Ok(if is_blank { build::string("") } else { this.to_string(part.expr)? }.into())
+                Ok(if is_blank { build::string("") } else { this.convert_to_string(part.expr)? }.into())
             })?;
             debug_assert_eq!(at, self.cursor, "converting a variable emits nothing");
             let source = Source { array: array.expr, element, index: None };

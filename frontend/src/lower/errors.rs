@@ -1,14 +1,12 @@
-//! `throw`, `try`, and error classes. All that the IR keeps of an error is the name of its class.
+//! `throw`, `try` and `instanceof`. All that the IR keeps of an error is the name of its class.
 
 use eutaxy_ir::{Expr, ExprKind, FieldInit, Op, Type, Value};
-use swc_core::ecma::ast::{self, ClassMember, ExprOrSpread, Stmt, TryStmt};
+use swc_core::ecma::ast::{self, TryStmt};
 
 use super::patterns::Binder;
 use super::value::{ErrorClass, Slot, Static, Val};
 use super::widen::widen;
 use super::{Flow, Lowerer, Stop, build};
-use crate::ast::{Contents, bare, property_name};
-use crate::names::Item;
 
 impl ErrorClass {
     pub fn builtin(name: &str) -> Option<Self> {
@@ -20,7 +18,7 @@ impl ErrorClass {
         Some(Self([name].into_iter().chain(parent).map(|name| (None, name.into())).collect()))
     }
 
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.0[0].1
     }
 }
@@ -130,48 +128,6 @@ impl<'a> Lowerer<'a> {
         self.block("next", None, run).map(drop)
     }
 
-    pub(super) fn new_error(&mut self, class: &ErrorClass, arguments: &'a [ExprOrSpread]) -> Flow<Val<'a>> {
-        arguments.iter().try_for_each(|argument| self.message(&argument.expr))?;
-        self.error_classes.insert(class.clone());
-        Ok(Static::Error(self.hold(build::string(class.name()).into())).into())
-    }
-
-    /// Evaluates what a message is made from, without making the text.
-    fn message(&mut self, expr: &'a ast::Expr) -> Flow<()> {
-        let formatted = bare(expr).as_call().and_then(|call| {
-            let callee = bare(call.callee.as_expr()?).as_member()?;
-            let is_json = self.is_global(&callee.obj) && callee.obj.is_ident_ref_to("JSON");
-            let is_digits = |argument: &ExprOrSpread| {
-                argument.expr.as_lit().and_then(ast::Lit::as_num).is_some_and(|digits| digits.value <= 20.0)
-            };
-            match (property_name(&callee.prop)?, &call.args[..]) {
-                ("stringify", [value]) if is_json && value.spread.is_none() => Some((&value.expr, None)),
-                ("toFixed", digits) if digits.iter().all(is_digits) => Some((&callee.obj, Some(Type::Number))),
-                _ => None,
-            }
-        });
-        let is_safe = match (bare(expr), formatted) {
-            (ast::Expr::Tpl(template), _) => return template.exprs.iter().try_for_each(|part| self.message(part)),
-            (ast::Expr::Bin(sum), _) if sum.op == ast::BinaryOp::Add && is_text(expr) => {
-                return self.message(&sum.left).and_then(|()| self.message(&sum.right));
-            }
-            (_, Some((value, None))) => !self.operand(value)?.ty().mentions(&|ty| ty.base() == Type::BigInt),
-            (_, Some((value, Some(required)))) => self.operand(value)?.ty().fits(&required),
-            _ => {
-                let overrides_text = |ty: &Type| {
-                    matches!(ty, Type::Dict(_))
-                        || ["toString", "valueOf"].iter().any(|name| ty.field(&(*name).into()).is_some())
-                };
-                self.expr(expr)?.as_data().is_none_or(|data| !data.ty().mentions(&overrides_text))
-            }
-        };
-        if is_safe {
-            Ok(())
-        } else {
-            self.unsupported("turning this into text may throw", "leave it out of the message")
-        }
-    }
-
     pub(super) fn instance_of(&mut self, value: &Val<'a>, class: &Val<'a>) -> Flow<Expr> {
         let Some(Static::ErrorClass(class)) = class.as_static() else {
             return self.unsupported(
@@ -188,54 +144,5 @@ impl<'a> Lowerer<'a> {
         }
         let is = |known: &&ErrorClass| build::op(Op::Eq, [name.clone(), build::string(known.name())]);
         Ok(if outside.is_empty() { Expr::boolean(true) } else { build::any(inside.iter().map(is)) })
-    }
-
-    /// A class that extends an error class and whose constructor only stores what it is given.
-    pub(super) fn error_class(&mut self, item: &Item, class: &'a ast::Class) -> Flow<Val<'a>> {
-        let is_inert = |expr: &ast::Expr| {
-            let contents = Contents::of(expr);
-            !contents.calls && !contents.reads_members
-        };
-        let only_stores = |statement: &Stmt| match statement.as_expr().map(|statement| &*statement.expr) {
-            Some(ast::Expr::Call(call)) if call.callee.is_super_() => call.args.iter().all(|each| is_inert(&each.expr)),
-            Some(ast::Expr::Assign(store)) => {
-                let member = store.left.as_simple().and_then(|target| target.as_member());
-                member.is_some_and(|member| member.obj.is_this()) && is_inert(&store.right)
-            }
-            _ => false,
-        };
-        let is_plain = class.decorators.is_empty()
-            && class.body.iter().all(|member| match member {
-                ClassMember::Constructor(constructor) => {
-                    constructor.body.iter().all(|body| body.stmts.iter().all(only_stores))
-                }
-                ClassMember::ClassProp(field) => field.value.as_deref().is_none_or(is_inert),
-                ClassMember::Method(method) => !method.is_static && method.kind != ast::MethodKind::Setter,
-                _ => false,
-            });
-        let parent = class
-            .super_class
-            .as_ref()
-            .filter(|_| is_plain)
-            .map(|parent| self.in_module(item, |this| this.expr(parent)));
-        match parent.transpose()?.as_ref().and_then(Val::as_static) {
-            Some(Static::ErrorClass(parent)) => Ok(Static::ErrorClass(ErrorClass(
-                [vec![(Some(item.file), item.name.clone())], parent.0.clone()].concat(),
-            ))
-            .into()),
-            _ => self.unsupported(
-                format!("`{}` is a class, and the subset has only plain error classes", item.name),
-                "use functions over plain objects",
-            ),
-        }
-    }
-}
-
-/// Whether a chain of `+` surely makes a string.
-fn is_text(expr: &ast::Expr) -> bool {
-    match bare(expr) {
-        ast::Expr::Lit(ast::Lit::Str(_)) | ast::Expr::Tpl(_) => true,
-        ast::Expr::Bin(sum) => sum.op == ast::BinaryOp::Add && (is_text(&sum.left) || is_text(&sum.right)),
-        _ => false,
     }
 }

@@ -23,7 +23,7 @@ struct Member<'a> {
 impl<'a> Lowerer<'a> {
     /// A new collection that holds the elements of `sources`.
     pub(super) fn new_from<'d>(&mut self, expr: Expr, sources: impl IntoIterator<Item = &'d Data>) -> Data {
-        let parts: Vec<_> = sources.into_iter().map(|source| source.origin.part(None)).collect();
+        let parts: Vec<_> = sources.into_iter().map(|source| source.contents()).collect();
         self.new_holding(expr, &parts)
     }
 
@@ -91,7 +91,7 @@ impl<'a> Lowerer<'a> {
             if let Some(part) = template.exprs.get(at) {
                 let part = self
                     .operand(part)
-                    .and_then(|value| self.at_node(part.span(), |this| this.to_string(value.expr)))?;
+                    .and_then(|value| self.at_node(part.span(), |this| this.convert_to_string(value.expr)))?;
                 whole = build::op(Op::Concat, [whole, part]);
             }
         }
@@ -236,7 +236,7 @@ impl<'a> Lowerer<'a> {
                 );
             };
             let (widened, stored) = storing(dictionary, value.expr.clone());
-            dictionary = build::op(Op::Put, [widened, self.to_string(key.clone())?, stored]);
+            dictionary = build::op(Op::Put, [widened, self.convert_to_string(key.clone())?, stored]);
         }
         let origin = Origin::container(self.new_site(), members.iter().map(|(_, value)| &value.origin));
         Ok(Data::new(dictionary, origin))

@@ -27,6 +27,8 @@ pub struct Walk {
 /// One element, and its index.
 type Visit = (Data, Expr);
 
+type Round<'r, 'a> = &'r mut dyn FnMut(&mut Lowerer<'a>, Option<Visit>, Label) -> Flow<Val<'a>>;
+
 impl<'a> Lowerer<'a> {
     /// `None` if the array is surely empty.
     fn start_walk(&mut self, array: &Expr, names: [&str; 2]) -> Option<Source> {
@@ -49,12 +51,7 @@ impl<'a> Lowerer<'a> {
 
     /// Lowers `round` as the body of a loop, which it can start again by the label that it is given. Over an array,
     /// the loop leaves for `after` when that is used up.
-    fn repeat(
-        &mut self,
-        over: Option<(Data, [&str; 2])>,
-        after: Label,
-        round: &mut dyn FnMut(&mut Self, Option<Visit>, Label) -> Flow<Val<'a>>,
-    ) -> Flow<Val<'a>> {
+    fn repeat(&mut self, over: Option<(Data, [&str; 2])>, after: Label, round: Round<'_, 'a>) -> Flow<Val<'a>> {
         let mut walked = None;
         if let Some((array, names)) = over {
             let Some(source) = self.start_walk(&array.expr, names) else { return Ok(Val::undefined()) };
@@ -272,7 +269,7 @@ impl<'a> Lowerer<'a> {
         let each = self.sequence(Expr::new(ExprKind::Each(Each { method, source, body }.into())))?;
         Ok(Some(match method {
             Method::Find => array.part(each, None).into(),
-            _ => Data::new(each, Origin::container(self.new_site(), [&made, &array.origin.part(None)])).into(),
+            _ => Data::new(each, Origin::container(self.new_site(), [&made, &array.contents()])).into(),
         }))
     }
 

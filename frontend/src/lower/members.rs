@@ -177,7 +177,7 @@ impl<'a> Lowerer<'a> {
             (Type::Record(_), Some(name)) => self.record_field(object, name),
             (Type::Record(_), None) => self.record_lookup(object, key),
             (Type::Dict(_), _) => {
-                let key = self.to_string(key)?;
+                let key = self.convert_to_string(key)?;
                 let key = self.share(key);
                 let present = self.env.facts.refine(build::op(Op::Has, [whole(), key.clone()]));
                 self.choose(present, None, |this, is_own| match is_own {
@@ -251,7 +251,7 @@ impl<'a> Lowerer<'a> {
 
     /// By a key that may be any string or number.
     fn record_lookup(&mut self, record: &Data, key: Expr) -> Flow<Val<'a>> {
-        let key = if key.ty == Type::Number { key } else { self.to_string(key)? };
+        let key = if key.ty == Type::Number { key } else { self.convert_to_string(key)? };
         let key = self.share(key);
         self.block("next", None, |this, found| {
             for field in build::fields_of(&record.expr) {
@@ -299,7 +299,7 @@ impl<'a> Lowerer<'a> {
         }
         let key = match self.fixed_name(&key) {
             Some(name) => build::string(name),
-            None => self.to_string(key).map(|key| self.share(key))?,
+            None => self.convert_to_string(key).map(|key| self.share(key))?,
         };
         let inherited = if own { Expr::boolean(false) } else { names_inherited(&key) };
         self.cases(object, None, Type::clone, |this, object| {

@@ -22,7 +22,7 @@ impl<'a> Lowerer<'a> {
     ) -> Flow<Val<'a>> {
         match (self.fixed_name(key), arguments) {
             (Some(name), [ExprOrSpread { spread: None, expr }]) if name.is("test") => {
-                let text = self.operand(expr).and_then(|text| self.to_string(text.expr))?;
+                let text = self.operand(expr).and_then(|text| self.convert_to_string(text.expr))?;
                 Ok(Expr::new(ExprKind::Matches(text.into(), regex.clone())).into())
             }
             _ => self.unsupported("a regular expression can only be tested in the subset", "call `.test(text)`"),
@@ -58,7 +58,7 @@ impl<'a> Lowerer<'a> {
                 Type::Set(_) => ("set", receiver),
                 Type::Map(..) => ("map", receiver),
                 Type::Number | Type::BigInt | Type::Bool if name == "toString" && arguments.is_empty() => {
-                    return this.to_string(receiver.expr).map(Val::from);
+                    return this.convert_to_string(receiver.expr).map(Val::from);
                 }
                 ty if ty.members().iter().all(|member| kind(member) == Type::Never) => {
                     ("array", this.as_array(receiver)?)
@@ -128,7 +128,7 @@ impl<'a> Lowerer<'a> {
                 self.new_from(part, [receiver]).into()
             }
             ("string", "includes" | "indexOf" | "startsWith" | "endsWith", [part]) => {
-                build::op(search(name), [this(), self.to_string(part.expr.clone())?]).into()
+                build::op(search(name), [this(), self.convert_to_string(part.expr.clone())?]).into()
             }
             ("string", "charCodeAt", [index]) if self.frame.file.is_none() => {
                 build::op(Op::CharCode, [this(), index.expr.clone()]).into()
@@ -142,7 +142,7 @@ impl<'a> Lowerer<'a> {
                 let separator = arguments.first().map_or(build::undefined(), |separator| separator.expr.clone());
                 let separator = self.by_kind(separator, |this, separator| match separator.ty {
                     Type::Undefined => Ok(build::string(",")),
-                    _ => this.to_string(separator),
+                    _ => this.convert_to_string(separator),
                 })?;
                 self.join_strings(receiver.clone(), separator)?.into()
             }
@@ -206,7 +206,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn push(&mut self, array: &Data, added: Data) -> Flow<Val<'a>> {
-        let stored = added.origin.part(None);
+        let stored = added.contents();
         let longer = self.concatenated(&[array.clone(), added], None).expr;
         Ok(build::op(Op::Length, [self.replace_contents(array, longer, &stored, None)?.expr]).into())
     }
@@ -220,7 +220,7 @@ impl<'a> Lowerer<'a> {
             |ty| *ty == Type::Undefined,
             |this, given| match given.ty() {
                 Type::Undefined => Ok(default.clone().into()),
-                _ => this.to_number(given.expr).map(Val::from),
+                _ => this.convert_to_number(given.expr).map(Val::from),
             },
         )?;
         Ok(self.data(position)?.expr)

@@ -8,6 +8,7 @@ mod builtins;
 mod calls;
 mod convert;
 mod entry;
+mod error_classes;
 mod errors;
 mod expressions;
 mod facts;

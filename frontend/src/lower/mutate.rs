@@ -5,7 +5,7 @@ use std::rc::Rc;
 use eutaxy_ir::{Diagnostic, Expr, FieldInit, JsString, Op, Type, Value};
 
 use super::members::is_inherited;
-use super::origin::Origin;
+use super::origin::{Origin, Site};
 use super::value::{Binding, Data, Val};
 use super::widen::{as_dictionary, common_type, join_two, widen};
 use super::{Flow, Lowerer, build};
@@ -19,12 +19,7 @@ impl<'a> Lowerer<'a> {
         stored: &Origin,
         field: Option<&JsString>,
     ) -> Flow<Data> {
-        let Some(site) = object.origin.site_at(&[]) else {
-            return self.unsupported(
-                "this changes an object that others may hold: an argument, a module's constant or an element of an array",
-                "change a copy that this function makes, such as `{ ...x }` or `[...xs]`",
-            );
-        };
+        let site = self.own_site(object)?;
         if stored.reached.contains(&site) {
             return self.unsupported("this may put an object inside itself", "store a copy");
         }
@@ -51,16 +46,27 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Changing a frozen object throws, which is not modelled: under no name is it the function's own any longer.
-    pub(super) fn freeze(&mut self, value: Val<'a>) -> Val<'a> {
-        let Val::Data(mut object) = value else { return value };
+    pub(super) fn freeze(&mut self, value: Val<'a>) -> Flow<Val<'a>> {
+        let Val::Data(mut object) = value else { return Ok(value) };
+        let site = self.own_site(&object)?;
         for binding in self.env.bindings.values_mut() {
-            if let Some(mut holder) = binding.data().cloned() {
-                holder.origin.owned.retain(|(_, site)| !object.origin.reached.contains(site));
-                *binding = Rc::new(Binding { value: Ok(holder.into()), since: binding.since });
+            if let Some(mut holder) = binding.data().filter(|holder| holder.origin.reached.contains(&site)).cloned() {
+                holder.origin.owned.clear();
+                *binding = Rc::new(Binding { value: Ok(holder.into()), since: self.cursor });
             }
         }
         object.origin.owned.clear();
-        object.into()
+        Ok(object.into())
+    }
+
+    fn own_site(&self, object: &Data) -> Flow<Site> {
+        match object.origin.site_at(&[]) {
+            Some(site) => Ok(site),
+            None => self.unsupported(
+                "this changes an object that others may hold: an argument, a module's constant or an element of an array",
+                "change a copy that this function makes, such as `{ ...x }` or `[...xs]`",
+            ),
+        }
     }
 
     fn lost_by_alias(&self, name: &str) -> Diagnostic {
@@ -107,7 +113,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn set_entry(&mut self, object: &Data, key: Expr, value: Option<&Data>) -> Flow<Data> {
-        let key = self.to_string(key)?;
+        let key = self.convert_to_string(key)?;
         let key = self.share(key);
         let dictionary = self.as_dictionary(object.expr.clone())?;
         // An entry under a computed key may replace any field whose object was being followed.

@@ -61,7 +61,7 @@ impl<'a> Lowerer<'a> {
             UnaryOp::Delete => return self.delete(&unary.arg),
             UnaryOp::Bang => build::not(self.condition(&unary.arg)?),
             UnaryOp::Void => self.expr(&unary.arg).map(|_| build::undefined())?,
-            UnaryOp::Plus => self.operand(&unary.arg).and_then(|operand| self.to_number(operand.expr))?,
+            UnaryOp::Plus => self.operand(&unary.arg).and_then(|operand| self.convert_to_number(operand.expr))?,
             UnaryOp::Minus | UnaryOp::Tilde => {
                 let op = if unary.op == UnaryOp::Minus { Op::Neg } else { Op::BitNot };
                 let operand = self.operand(&unary.arg)?.expr;
@@ -132,7 +132,7 @@ impl<'a> Lowerer<'a> {
             value.into(),
             None,
             |ty| ty.base() == Type::BigInt,
-            |this, value| this.to_numeric(value.expr).and_then(|value| work(this, value)).map(Val::from),
+            |this, value| this.convert_to_numeric(value.expr).and_then(|value| work(this, value)).map(Val::from),
         )?;
         Ok(self.data(result)?.expr)
     }
@@ -197,8 +197,8 @@ impl<'a> Lowerer<'a> {
     fn add(&mut self, left: Expr, right: Expr) -> Flow<Expr> {
         let kinds = [left.ty.base(), right.ty.base()];
         if kinds.contains(&Type::String) {
-            let left = self.to_string(left)?;
-            return Ok(build::op(Op::Concat, [left, self.to_string(right)?]));
+            let left = self.convert_to_string(left)?;
+            return Ok(build::op(Op::Concat, [left, self.convert_to_string(right)?]));
         }
         if !kinds.iter().any(|kind| build::contains(kind, &Type::String)) {
             return self.numeric(Op::Add, left, right);

@@ -44,7 +44,7 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn or_default(&mut self, value: Val<'a>, default: Option<&'a ast::Expr>) -> Flow<Val<'a>> {
+    pub(super) fn or_default(&mut self, value: Val<'a>, default: Option<&'a ast::Expr>) -> Flow<Val<'a>> {
         let (Some(default), Val::Data(data)) = (default, &value) else { return Ok(value) };
         self.cases(
             data.clone(),
@@ -123,7 +123,7 @@ impl<'a> Lowerer<'a> {
         self.cases(object, None, Type::clone, |this, object| match (object.ty(), &names) {
             (Type::Record(_), Some(names)) => {
                 let kept = build::fields_of(&object.expr).into_iter().filter(|field| !names.contains(&field.name));
-                let origin = Origin::container(this.new_site(), [&object.origin.part(None)]);
+                let origin = Origin::container(this.new_site(), [&object.contents()]);
                 Ok(Data::new(build::record(kept.collect()), origin).into())
             }
             _ => this.unsupported("`...rest` needs a plain object and fixed keys", "list the fields"),
@@ -206,8 +206,10 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn update(&mut self, update: &'a ast::UpdateExpr) -> Flow<Val<'a>> {
         let place = self.resolve(Place::of_expression(&update.arg))?;
-        let before =
-            self.load(&place).and_then(|value| self.data(value)).and_then(|value| self.to_numeric(value.expr))?;
+        let before = self
+            .load(&place)
+            .and_then(|value| self.data(value))
+            .and_then(|value| self.convert_to_numeric(value.expr))?;
         let one =
             if before.ty == Type::BigInt { build::literal(num_bigint::BigInt::from(1)) } else { Expr::number(1.0) };
         let operator = if update.op == ast::UpdateOp::PlusPlus { Op::Add } else { Op::Sub };

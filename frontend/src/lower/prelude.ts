@@ -5,6 +5,8 @@
 declare function unmodelled(reason: string): never;
 /** Gives `target` the contents of `contents`, in place. */
 declare function become<T>(target: T, contents: T): T;
+/** `part`, which was copied from `whole`; changing `whole` while `part` is walked is refused. */
+declare function viewOf<T>(whole: T, part: T): T;
 /** 0 to `length - 1`, for a valid length. */
 declare function range(length: number): number[];
 
@@ -17,6 +19,10 @@ function toInteger(position: number): number {
 
 function clamp(position: number, length: number): number {
   return Math.min(Math.max(toInteger(position), 0), length);
+}
+
+function backwards<T>(items: T[]): T[] {
+  return viewOf(items, items.toReversed());
 }
 
 // Arrays. The first seven serve callbacks that change a variable.
@@ -60,11 +66,11 @@ export function array_findIndex<T>(items: T[], test: Callback<T, unknown>): numb
 }
 
 export function array_findLast<T>(items: T[], test: Callback<T, unknown>): T | undefined {
-  return items.toReversed().find((item, back) => test(item, items.length - 1 - back, items));
+  return backwards(items).find((item, back) => test(item, items.length - 1 - back, items));
 }
 
 export function array_findLastIndex<T>(items: T[], test: Callback<T, unknown>): number {
-  const found = items.toReversed().findIndex((item, back) => test(item, items.length - 1 - back, items));
+  const found = backwards(items).findIndex((item, back) => test(item, items.length - 1 - back, items));
   return found < 0 ? -1 : items.length - 1 - found;
 }
 
@@ -83,11 +89,11 @@ export function array_reduce_2<T, R>(items: T[], reducer: Reducer<T, R>, total: 
 
 export function array_reduce_1<T>(items: T[], reducer: Reducer<T, T>): T {
   if (!(0 in items)) throw new TypeError();
-  return items.slice(1).reduce((total, item, index) => reducer(total, item, index + 1, items), items[0] as T);
+  return viewOf(items, items.slice(1)).reduce((total, item, index) => reducer(total, item, index + 1, items), items[0] as T);
 }
 
 export function array_reduceRight_2<T, R>(items: T[], reducer: Reducer<T, R>, first: R): R {
-  return items.toReversed().reduce((total, item, back) => reducer(total, item, items.length - 1 - back, items), first);
+  return backwards(items).reduce((total, item, back) => reducer(total, item, items.length - 1 - back, items), first);
 }
 
 export function array_at<T>(items: T[], position: number): T | undefined {
@@ -97,6 +103,12 @@ export function array_at<T>(items: T[], position: number): T | undefined {
 
 export function array_flat<T>(items: T[][]): T[] {
   return items.flatMap((item) => item);
+}
+
+export function array_with<T>(items: T[], position: number, value: T): T[] {
+  const index = toInteger(position) < 0 ? items.length + toInteger(position) : toInteger(position);
+  if (!(index in items)) throw new RangeError();
+  return items.map((item, at) => (at === index ? value : item));
 }
 
 export function array_reverse<T>(items: T[]): T[] {
@@ -148,6 +160,7 @@ export function copy<T>(items: Iterable<T>): T[] {
 }
 
 export function copyMapped<T, R>(items: Iterable<T>, callback: (item: T, index: number) => R): R[] {
+  if (Array.isArray(items)) return items.map((item, index) => callback(item, index));
   const mapped: R[] = [];
   for (const item of items) mapped.push(callback(item, mapped.length));
   return mapped;
@@ -248,6 +261,31 @@ export function string_startsWith_2(text: string, part: string, position: number
   return text.slice(clamp(position, text.length)).startsWith(part);
 }
 
+export function string_split_1(text: string, separator: string): string[] {
+  if (typeof separator !== "string") unmodelled("a separator that is not a string");
+  if (separator === "") return range(text.length).map((index) => text.slice(index, index + 1));
+  const parts: string[] = [];
+  for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator)) {
+    parts.push(text.slice(0, at));
+    text = text.slice(at + separator.length);
+  }
+  return [...parts, text];
+}
+
+export function string_trimStart(text: string): string {
+  while (/^\s/.test(text)) text = text.slice(1);
+  return text;
+}
+
+export function string_trimEnd(text: string): string {
+  while (/\s$/.test(text)) text = text.slice(0, -1);
+  return text;
+}
+
+export function string_trim(text: string): string {
+  return text.trimStart().trimEnd();
+}
+
 export function string_repeat(text: string, count: number): string {
   const times = toInteger(count);
   if (times < 0 || times === Infinity) throw new RangeError();
@@ -257,7 +295,7 @@ export function string_repeat(text: string, count: number): string {
 
 function padding(text: string, length: number, filler: string): string {
   const missing = toInteger(length) - text.length;
-  return missing > 0 && filler !== "" ? filler.repeat(missing).slice(0, missing) : "";
+  return missing > 0 && filler !== "" ? filler.repeat(Math.ceil(missing / filler.length)).slice(0, missing) : "";
 }
 
 export function string_padStart(text: string, length: number, filler: string = " "): string {

@@ -139,6 +139,16 @@ impl Data {
         Self::new(expr, self.origin.clone())
     }
 
+    /// The origin of whatever is directly inside.
+    pub fn contents(&self) -> Origin {
+        let holds_objects = self.ty().members().iter().flat_map(Type::children).any(|child| !child.is_primitive());
+        if holds_objects {
+            self.origin.part(None)
+        } else {
+            Origin { keys_in_order: self.origin.keys_in_order, ..Origin::default() }
+        }
+    }
+
     /// An element or field; see [`Origin::part`].
     pub fn part(&self, expr: Expr, name: Option<&JsString>) -> Self {
         Self::new(expr, self.origin.part(name))

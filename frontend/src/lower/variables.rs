@@ -12,7 +12,7 @@ use super::value::{Binding, Closure, Data, FunctionSource, Slot, Static, Val};
 use super::{Flow, Frame, Lowerer, SlotInfo, Stop, TEMPORARY, build, prelude};
 use crate::ast::{annotation, bare, bound_names, enum_member_name};
 use crate::database::syntax;
-use crate::names::{Item, Meaning, Space, is_outer, lookup};
+use crate::names::{Item, Meaning, Space, is_outer, is_undeclared, lookup};
 use crate::syntax::Declaration;
 use crate::units::{Constant, Reliance, constant};
 
@@ -100,10 +100,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn is_global(&self, expr: &ast::Expr) -> bool {
         bare(expr).as_ident().is_some_and(|name| {
             self.frame.scope.find(&name.to_id()).is_none()
-                && self
-                    .frame
-                    .file
-                    .is_none_or(|file| lookup(self.db, file, name.sym.to_string(), Space::Value).is_none())
+                && self.frame.file.is_none_or(|file| is_undeclared(self.db, file, name))
         })
     }
 
@@ -125,6 +122,10 @@ impl<'a> Lowerer<'a> {
         }
         match lookup(self.db, file, name.sym.to_string(), Space::Value) {
             Some(meaning) => self.meaning(meaning, &name.sym),
+            None if !is_undeclared(self.db, file, name) => self.unsupported(
+                format!("`{}` is declared in a way that is not followed", name.sym),
+                "use a top-level `const`",
+            ),
             None => {
                 let value = self.builtin(&name.sym)?;
                 self.reliances.extend(value.as_static().map(|_| Reliance::Builtin(name.sym.to_string())));

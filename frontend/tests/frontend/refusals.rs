@@ -45,6 +45,11 @@ fn mutation_that_others_can_see() {
             "rows[0].push(1)",
             "others may hold",
         ),
+        (
+            "const seal = (o: object) => Object.freeze(o); export function f() { const o = { n: 1 }; seal(o); o.n = 2; }",
+            "o.n = 2",
+            "others may hold",
+        ),
         ("export function f() { const o: any = {}; o.self = o; }", "o.self = o", "inside itself"),
         (
             "export function f() { const xs = [1]; for (const x of xs) xs.push(x); }",
@@ -122,6 +127,11 @@ fn state_that_outlives_a_call() {
 #[test]
 fn patched_built_ins() {
     assert_refused(&[
+        (
+            "if (true) { var Math = { abs: (x: number) => x }; } export const f = (x: number) => Math.abs(x);",
+            "Math",
+            "not followed",
+        ),
         ("Math.round = Math.floor; export const f = (x: number) => Math.round(x);", "Math.round", "`Math`"),
         (
             "const M = globalThis.Math; M.abs = (x) => x; export const f = (x: number) => Math.abs(x);",

@@ -27,7 +27,7 @@ const EDGES: [f64; 19] = [
     f64::INFINITY,
     f64::NEG_INFINITY,
 ];
-const PIECES: [&[u16]; 8] = [&[0x61], &[0x61], &[0x62], &[0x42], &[0x2f], &[0x37], &[0xd83d, 0xdce6], &[0xd800]];
+const PIECES: [&[u16]; 8] = [&[0x61], &[0x61], &[0x62], &[0x20], &[0x2f], &[0x37], &[0xd83d, 0xdce6], &[0xd800]];
 
 /// With `tame`, numbers are small integers, as Lean's models need.
 pub fn value(ty: &Type, rng: &mut Rng, tame: bool) -> Value {

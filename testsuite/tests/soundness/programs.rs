@@ -14,13 +14,13 @@ enum Level { Low, Mid = 5, High }
 const RANK = { viewer: 0, editor: 1.5, admin: 2 } as const;
 const RATES: Record<string, number> = { a: 1, ab: -2 };
 const STEPS = [1, 2, 4];
-class Refused extends RangeError {}
+class Refused extends RangeError { constructor(readonly line: { qty: number }) { super(`${line.qty.toFixed(2)}`); this.name = "Refused"; } }
 const clamp = (x: number, low: number, high = 10): number => Math.min(high, Math.max(low, x));
 const first = <T>(xs: readonly T[], fallback: T): T => (xs.length > 0 ? xs[0] : fallback);
 const twice = <T>(f: (x: T) => T, x: T): T => f(f(x));
 const adder = (by: number) => (x: number) => x + by;
 const isAdd = (event: Event): event is Extract<Event, { kind: "add" }> => event.kind === "add";
-function checked(x: number): number { if (!(x >= 0)) throw new Refused(`negative: ${x}`); return x; }
+function checked(x: number): number { if (!(x >= 0)) throw new Refused({ qty: x }); return x; }
 function triangle(n: number): number { return n >= 1 && n <= 6 ? n + triangle(n - 1) : 0; }
 function append(xs: number[], x: number): void { xs.push(x); }
 "#;
@@ -135,6 +135,7 @@ const EXPRESSIONS: &[(char, &[&str])] = &[
             "Math.min(#N, ...#A)",
             "#Q[#N].qty",
             "#Q.reduce((#@N, #@R) => #N#), 0)",
+            "#A.reduceRight((#@N, #@N) => #N#), 1)",
             "#T.size",
             "#M.size",
             "(#!N += #N)",
@@ -215,6 +216,7 @@ const EXPRESSIONS: &[(char, &[&str])] = &[
             "#U.kind",
             "#A.join(#S)",
             "#W.join()",
+            "#S.trim()",
             "#S.padStart(3, #S)",
             "(typeof #Z)",
         ],
@@ -280,6 +282,8 @@ const EXPRESSIONS: &[(char, &[&str])] = &[
             "#A.concat(#A, #N)",
             "#A.flatMap((#@N) => #A)",
             "#A.toReversed()",
+            "#A.with(#N, #N)",
+            "Array.from(#A, (#@N) => #N)",
             "#Q.map((#@R) => #N)",
             "Array.from({ length: Math.min(#N, 4) }, (_, #@N) => #N)",
             "[...#T]",
@@ -295,6 +299,7 @@ const EXPRESSIONS: &[(char, &[&str])] = &[
         'W',
         &[
             "[...#S]",
+            "#S.split(#S)",
             "#A.map(String)",
             "#Q.map((#@R) => #S)",
             "Array.from(#M.keys())",
