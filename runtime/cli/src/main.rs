@@ -5,6 +5,8 @@ mod exit;
 #[cfg(feature = "linked-z3")]
 mod linked_z3;
 mod output;
+mod uri;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -52,10 +54,7 @@ fn run() -> Exit {
 }
 
 fn fail(message: &str) -> Exit {
-    if wants_json() {
-        output::print_json(&output::error_object(message));
-    }
-    output::note(&format!("error: {message}"));
+    output::error(message, wants_json());
     Exit::Error
 }
 

@@ -35,6 +35,14 @@ pub fn colour() -> bool {
     io::stdout().is_terminal() && !no_colour && !dumb
 }
 
+/// Says why there is no report, and with `json` says so on standard output too.
+pub fn error(message: &str, json: bool) {
+    if json {
+        print_json(&error_object(message));
+    }
+    note(&format!("error: {message}"));
+}
+
 /// What `--json` prints in place of a report.
 pub fn error_object(message: &str) -> Value {
     json!({ "schemaVersion": 1, "generator": "eutaxy", "error": { "message": message } })

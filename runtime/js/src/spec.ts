@@ -17,7 +17,10 @@ export interface Claim<Args extends readonly unknown[]> {
  * Claims something of every value of `f`'s parameter types. To range over more values than the function under test
  * takes, write a function in the spec file that takes them all, and pass that.
  */
-export function forall<Args extends readonly unknown[]>(f: (...args: Args) => unknown, claim: NoInfer<Claim<Args>>): Property {
+export function forall<Args extends readonly unknown[]>(
+  f: (...args: Args) => unknown,
+  claim: NoInfer<Claim<Args>>,
+): Property {
   return property("forall", f, claim);
 }
 

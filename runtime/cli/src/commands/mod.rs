@@ -2,11 +2,13 @@
 
 mod completions;
 pub mod prover;
+pub mod report;
 
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Report(report::Args),
     Prover(prover::Args),
     Completions(completions::Args),
     #[cfg(feature = "linked-z3")]
@@ -17,6 +19,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
+            Command::Report(args) => report::run(args),
             Command::Prover(args) => prover::run(args),
             Command::Completions(args) => completions::run(args),
             #[cfg(feature = "linked-z3")]

@@ -19,9 +19,17 @@ export function watchBuiltIns(): () => string | undefined {
     ["Math", Math],
     ...Object.entries(CLASSES),
     ...Object.entries(CLASSES).map(([name, { prototype }]): [string, object] => [`${name}.prototype`, prototype]),
-    ...[[], "", new Set(), new Map()].map((it): [string, object] => ["an iterator's prototype", getPrototypeOf(it[Symbol.iterator]())!]),
+    ...[[], "", new Set(), new Map()].map((it): [string, object] => [
+      "an iterator's prototype",
+      getPrototypeOf(it[Symbol.iterator]())!,
+    ]),
   ];
-  const watch = (name: string, holder: object, key: string | symbol): Watched => ({ name, holder, key, original: held(holder, key) });
+  const watch = (name: string, holder: object, key: string | symbol): Watched => ({
+    name,
+    holder,
+    key,
+    original: held(holder, key),
+  });
   const watched = [
     ...GLOBALS.map((name) => watch(name, globalThis, name)),
     ...holders.flatMap(([name, holder]) => ownKeys(holder).map((key) => watch(`${name}.${String(key)}`, holder, key))),

@@ -36,7 +36,7 @@ const { apply } = Reflect;
 /** Stops at the first failure. It can be interrupted, and then goes on from the input that it was at. */
 export class Evaluation {
   readonly statuses: Uint8Array;
-  readonly results: ({ returned: Wire } | { threw: string } | null)[] = [];
+  readonly results: ({ returned: Wire } | "threw" | null)[] = [];
   error: string | undefined;
   done = 0;
   #start = 0;
@@ -98,12 +98,12 @@ export class Evaluation {
     }
   }
 
-  #result(): { returned: Wire } | { threw: string } {
+  #result(): { returned: Wire } | "threw" {
     let result: unknown;
     try {
       result = this.#call(this.#property.subject);
-    } catch (error) {
-      return { threw: describe(error) };
+    } catch {
+      return "threw";
     }
     try {
       return { returned: result instanceof Promise ? { $: "opaque", v: "a promise" } : encode(result) };

@@ -13,7 +13,8 @@ const exit = process.exit.bind(process);
 const SOCKET = 0;
 const MAX_RESULTS_LENGTH = 32 << 20;
 
-export async function serve(load: () => Promise<Record<string, unknown>>, inputLimitMs: number): Promise<never> {
+export async function serve(load: () => Promise<Record<string, unknown>>): Promise<never> {
+  const inputLimitMs = Number(process.argv[2]);
   let running: Evaluation | undefined;
   let cause: string | undefined;
   process.on("beforeExit", () => (cause = "it awaits a promise that never settles"));
@@ -21,7 +22,9 @@ export async function serve(load: () => Promise<Record<string, unknown>>, inputL
     cause = `it threw ${describe(error)}`;
     exit(1);
   });
-  process.on("exit", (code) => send({ ended: { cause: cause ?? `it called process.exit(${code})`, at: running?.done } }));
+  process.on("exit", (code) =>
+    send({ ended: { cause: cause ?? `it called process.exit(${code})`, at: running?.done } }),
+  );
   silenceConsole();
   seedMathRandom();
   const patched = watchBuiltIns();
@@ -50,7 +53,9 @@ function flaw(value: unknown): string | null {
   if ((kind !== "forall" && kind !== "total") || !claim) return "it is not made by `forall` or `total`";
   if (typeof subject !== "function") return `the first argument of \`${kind}\` is ${describe(subject)}, not a function`;
   if (kind === "forall" && claim.ensures === undefined) return "it has no `ensures`";
-  const other = (["when", "ensures", "sample"] as const).find((part) => claim[part] && typeof claim[part] !== "function");
+  const other = (["when", "ensures", "sample"] as const).find(
+    (part) => claim[part] && typeof claim[part] !== "function",
+  );
   return other ? `its \`${other}\` is not a function` : null;
 }
 
@@ -89,7 +94,7 @@ function receive(): { request: Request; inputs: Inputs } | undefined {
 
 function readExactly(length: number): ArrayBuffer | undefined {
   const bytes = new Uint8Array(length);
-  for (let filled = 0; filled < length; ) {
+  for (let filled = 0; filled < length;) {
     const count = readSync(SOCKET, bytes, filled, length - filled, null);
     if (count === 0) return undefined;
     filled += count;
@@ -103,7 +108,7 @@ function send(message: object): void {
 
 function sendText(json: string): void {
   const line = Buffer.from(`${json}\n`);
-  for (let written = 0; written < line.length; ) written += writeSync(SOCKET, line, written);
+  for (let written = 0; written < line.length;) written += writeSync(SOCKET, line, written);
 }
 
 /** Nobody reads it, and formatting a line costs more than most properties do. */
