@@ -37,7 +37,7 @@ impl Esbuild {
 
     /// Bundles the JavaScript `entry`. The answer has `errors` and `outputFiles`.
     pub fn build(&mut self, entry: &str, flags: &[String], plugin: &mut dyn Plugin) -> Result<Value> {
-        let hook = json!([{ "id": 0, "filter": "", "namespace": "" }]);
+        let hook = json!([{ "id": 0, "filter": ".", "namespace": "" }]);
         let build = json!({
             "command": "build", "key": 0, "entries": [], "flags": flags, "write": false, "context": false,
             "stdinContents": entry, "stdinResolveDir": "/", "absWorkingDir": "/", "nodePaths": [],
