@@ -45,7 +45,7 @@ export class Invocation {
   readonly isolate: Isolate;
   readonly actor: string | undefined;
   readonly gate: Gate | undefined;
-  readonly #onDeath: InvocationOptions["onDeath"];
+  readonly #onDeath: ((death: Death) => void)[];
   #random: Random | undefined;
   #dead = false;
   #extensionFailed = false;
@@ -76,7 +76,7 @@ export class Invocation {
     this.isolate = options.isolate;
     this.actor = options.actor;
     this.gate = options.gate;
-    this.#onDeath = options.onDeath;
+    this.#onDeath = options.onDeath ? [options.onDeath] : [];
     run.invocations.push(this);
   }
 
@@ -137,7 +137,12 @@ export class Invocation {
     this.#dead = true;
     this.run.agenda.dropOwnedBy(this);
     this.isolate.lose(death === "crash");
-    this.#onDeath?.(death);
+    for (const listener of this.#onDeath) listener(death);
+  }
+
+  /** Adds another `onDeath`. */
+  whenDead(listener: (death: Death) => void): void {
+    this.#onDeath.push(listener);
   }
 }
 

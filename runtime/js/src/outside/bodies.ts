@@ -45,13 +45,18 @@ export async function readBody(message: Request | Response): Promise<unknown> {
   return formFields(fields);
 }
 
-/** Consumes a request, and gives it as a script or the log sees it. */
-export async function readRequest(request: Request): Promise<OutboundRequest> {
+/** A request as a script or the log sees it, but for its body. */
+export function requestHead(request: Request): Omit<OutboundRequest, "body"> {
   const headers: Record<string, string> = Object.fromEntries(request.headers);
   // The runtime picks a form's boundary at random.
   if (headers["content-type"]?.startsWith("multipart/form-data")) headers["content-type"] = "multipart/form-data";
   const { method, url } = request;
-  return { method, url, path: new URL(url).pathname, headers, body: request.body ? await readBody(request) : null };
+  return { method, url, path: new URL(url).pathname, headers };
+}
+
+/** Consumes a request, and gives it as a script or the log sees it. */
+export async function readRequest(request: Request): Promise<OutboundRequest> {
+  return { ...requestHead(request), body: request.body ? await readBody(request) : null };
 }
 
 /** The first of `responses` that matches. A pattern with a `?` is matched against the query too. */

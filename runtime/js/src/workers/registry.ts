@@ -4,8 +4,10 @@ import { installExternals } from "../outside/externals.ts";
 import { installD1 } from "./d1/index.ts";
 import { installCron } from "./drives/cron.ts";
 import { installHttp } from "./drives/http.ts";
+import { installRpcDrive } from "./drives/rpc.ts";
 import type { Platform } from "./platform.ts";
 import { installQueues } from "./queues/index.ts";
+import { installScripts, installServices } from "./services/index.ts";
 import { installUnmodelled, refuseUnmodelledGlobals } from "./unmodelled.ts";
 import { installVariables } from "./variables.ts";
 
@@ -13,9 +15,13 @@ import { installVariables } from "./variables.ts";
 export const MODELS: readonly ((platform: Platform) => void)[] = [
   installVariables,
   installExternals,
+  installScripts,
   installD1,
   installQueues,
+  // After every model that adds to `ctx.exports`.
+  installServices,
   installHttp,
+  installRpcDrive,
   installCron,
   // Last, for whatever is left.
   installUnmodelled,

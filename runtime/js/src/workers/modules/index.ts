@@ -2,11 +2,13 @@
 
 import { NODE_MODULES, refusing } from "../../ambient/node-modules.ts";
 import type { ModuleModel } from "../../kernel/bundle.ts";
+import { cloudflareEmail } from "./email.ts";
 import { cloudflareWorkers } from "./workers.ts";
 
 const MODULES: Readonly<Record<string, ModuleModel>> = {
   ...NODE_MODULES,
   "cloudflare:workers": cloudflareWorkers,
+  "cloudflare:email": cloudflareEmail,
   "cloudflare:sockets": refusing("cloudflare:sockets", "A TCP socket cannot be scripted."),
   "cloudflare:node": refusing("cloudflare:node", "Export a fetch() handler instead."),
 };

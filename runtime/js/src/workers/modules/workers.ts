@@ -1,26 +1,13 @@
-// `cloudflare:workers`. The runtime's own base classes accept only a real `ctx`.
+// `cloudflare:workers`.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { overriding } from "../../ambient/node-modules.ts";
 import { current, currentOrNone, unsupported } from "../../kernel/context.ts";
 import type { Isolate } from "../../kernel/isolate.ts";
+import { RpcStub } from "../rpc/stubs.ts";
 import { refusingObject } from "../unmodelled.ts";
 import { loopbackExports } from "../worker.ts";
-
-class HasContext {
-  ctx: any;
-  env: any;
-
-  constructor(ctx: unknown, env: unknown) {
-    this.ctx = ctx;
-    this.env = env;
-  }
-}
-
-export class WorkerEntrypoint extends HasContext {}
-export class DurableObject extends HasContext {}
-export class WorkflowEntrypoint extends HasContext {}
-export class RpcTarget {}
+import { DurableObject, RpcTarget, WorkerEntrypoint, WorkflowEntrypoint } from "./base-classes.ts";
 
 /** A shared library outlives isolates, so what it imports has to look up the caller's each time. */
 function ofCaller(name: string, overrides: AsyncLocalStorage<object>, of: (isolate: Isolate) => object): object {
@@ -52,6 +39,7 @@ export const cloudflareWorkers = overriding(() => ({
   DurableObject,
   WorkflowEntrypoint,
   RpcTarget,
+  RpcStub,
   env: ofCaller("env", envOverrides, (isolate) => isolate.env),
   exports: ofCaller("exports", exportsOverrides, loopbackExports),
   waitUntil: (promise: unknown) => current().extend(promise),
