@@ -1,9 +1,10 @@
 // Timers, as steps in virtual time.
 
-import type { Step } from "../kernel/agenda.ts";
-import { current, invocations } from "../kernel/context.ts";
-import type { Invocation } from "../kernel/invocation.ts";
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Step } from "../kernel/agenda.ts";
+import { activeRun, current, invocations } from "../kernel/context.ts";
+import type { Invocation } from "../kernel/invocation.ts";
+import type { Run } from "../kernel/run.ts";
 import { replace } from "./replace.ts";
 
 const SUBJECT = { target: "Timer", op: "timeout" };
@@ -12,10 +13,8 @@ const MAX_INSTANT_TIMERS = 16;
 /** The platform drops work that nothing waits for. Here it goes on, but an interval that was left running has to end. */
 const MAX_FLOATING_TIMERS = 25;
 
-/** The timers of the current run that have yet to fire, by id. */
-let armed = new Map<number, Timer>();
-let armedIn: object | undefined;
-let lastId = 0;
+/** Each run's timers, by id from 1. */
+const timersByRun = new WeakMap<Run, Timer[]>();
 
 /** Shaped like Node's `Timeout`, for runtimes that return one. */
 class Timer {
@@ -28,12 +27,9 @@ class Timer {
 
   constructor(callback: () => void, delayMs: unknown, repeats: boolean) {
     this.#owner = current();
-    if (armedIn !== this.#owner.run && !this.#owner.isDead) {
-      armedIn = this.#owner.run;
-      armed = new Map();
-      lastId = 0;
-    }
-    this.id = ++lastId;
+    const { run } = this.#owner;
+    if (!timersByRun.has(run)) timersByRun.set(run, []);
+    this.id = timersByRun.get(run)!.push(this);
     // The Worker's own `AsyncLocalStorage` must reach the callback too.
     this.#callback = AsyncLocalStorage.bind(callback);
     this.#delayMs = Number(delayMs) > 0 ? Math.min(Math.floor(Number(delayMs)), 3_153_600_000_000) : 0;
@@ -48,7 +44,7 @@ class Timer {
     if (owner.isDead) return this;
     const delayMs = Math.max(this.#delayMs, owner.timersFired < MAX_INSTANT_TIMERS ? 0 : 1);
     owner.pending++;
-    armed.set(this.id, this);
+
     this.#step = run.after(Math.min(delayMs, owner.expiresAtMs - run.elapsedMs + 1), {
       address: run.point(owner.name, SUBJECT).index("timer"),
       thread: owner.thread,
@@ -84,7 +80,6 @@ class Timer {
   #disarm(): void {
     this.#step = undefined;
     this.#owner.pending--;
-    armed.delete(this.id);
   }
 
   #fire(): void {
@@ -122,7 +117,10 @@ export function sleep<T>(
   });
 }
 
-const clear = (handle: unknown): void => void (handle instanceof Timer ? handle : armed.get(Number(handle)))?.close();
+function clear(handle: unknown): void {
+  const run = activeRun();
+  (handle instanceof Timer ? handle : run && timersByRun.get(run)?.[Number(handle) - 1])?.close();
+}
 
 /** The timer functions. With `handles`, they return objects as Node's do; otherwise numbers. */
 export function timerFunctions(handles: boolean): Record<string, unknown> {

@@ -33,9 +33,8 @@ export class Point {
 
 interface Site {
   readonly points: Point[];
-  /** The run that `used` counts for. */
-  run: number;
-  used: number;
+  /** For each lane, how many of the points are used, and the run that this counts for. */
+  readonly uses: { run: number; count: number }[];
 }
 
 type Level<T> = Map<string, T>;
@@ -50,21 +49,23 @@ export class Addresses {
   readonly table: Address[] = [];
   /** By invocation, target, op and detail. Nested maps spare each effect from building a key. */
   readonly #sites: Level<Level<Level<Level<Site>>>> = new Map();
-  #run = 0;
+  /** The number of each lane's run. */
+  readonly #runs: number[] = [];
 
-  beginRun(): void {
-    this.#run++;
+  beginRun(lane: number): void {
+    this.#runs[lane] = (this.#runs[lane] ?? 0) + 1;
   }
 
-  /** The invocation's next point for this subject in this run. */
-  next(invocation: string, { target, op, detail = "" }: Subject): Point {
+  /** The invocation's next point for this subject, in the lane's run. */
+  next(lane: number, invocation: string, { target, op, detail = "" }: Subject): Point {
     const short = detail.length > MAX_DETAIL_CHARS ? detail.slice(0, MAX_DETAIL_CHARS) : detail;
     const site = this.#site(invocation, target, op, short.toWellFormed());
-    if (site.run !== this.#run) {
-      site.run = this.#run;
-      site.used = 0;
+    const use = (site.uses[lane] ??= { run: 0, count: 0 });
+    if (use.run !== this.#runs[lane]) {
+      use.run = this.#runs[lane]!;
+      use.count = 0;
     }
-    const ordinal = site.used++;
+    const ordinal = use.count++;
     return (site.points[ordinal] ??= new Point(this.table, {
       invocation,
       target,
@@ -86,7 +87,7 @@ export class Addresses {
   #site(invocation: string, target: string, op: string, detail: string): Site {
     const sites = below(below(below(this.#sites, invocation), target), op);
     let site = sites.get(detail);
-    if (!site) sites.set(detail, (site = { points: [], run: 0, used: 0 }));
+    if (!site) sites.set(detail, (site = { points: [], uses: [] }));
     return site;
   }
 }

@@ -9,6 +9,7 @@ import type { Run } from "./run.ts";
 
 export const invocations = new AsyncLocalStorage<Invocation>();
 
+/** The run whose step is in progress, or the only one that there is. */
 let active: Run | undefined;
 /** Serves the scenario's own top level, the seeds and the loading of shared libraries. */
 let setupRandom = new Random("setup");
@@ -17,14 +18,27 @@ export function setActiveRun(run: Run | undefined): void {
   active = run;
 }
 
-export const activeRun = (): Run | undefined => active;
+let contextWasLost = false;
+
+/** The invocation that the calling code belongs to. The runtime loses that in a few callbacks; they belong to whoever's turn it is. */
+export function currentOrNone(): Invocation | undefined {
+  const invocation = invocations.getStore();
+  contextWasLost ||= !invocation && !active;
+  return invocation ?? active?.turnOwner;
+}
+
+export const activeRun = (): Run | undefined => currentOrNone()?.run ?? active;
+
+/** Whether, since the last call, code asked for its run when there was no telling which. */
+export function takeContextLoss(): boolean {
+  const wasLost = contextWasLost;
+  contextWasLost = false;
+  return wasLost;
+}
 
 export function restartSetupRandom(): void {
   setupRandom = new Random("setup");
 }
-
-/** The runtime loses the context in a few callbacks. Those belong to whoever's turn it is. */
-export const currentOrNone = (): Invocation | undefined => invocations.getStore() ?? active?.turnOwner;
 
 /** The invocation whose code is calling. Like the platform, it throws at a module's top level. */
 export function current(): Invocation {
@@ -37,13 +51,13 @@ export function current(): Invocation {
 }
 
 /** The virtual `Date.now()`. */
-export const nowMs = (): number => active?.nowMs() ?? EPOCH_MS;
+export const nowMs = (): number => activeRun()?.nowMs() ?? EPOCH_MS;
 
 /** The calling invocation's random stream. */
 export const random = (): Random => currentOrNone()?.random ?? active?.random("") ?? setupRandom;
 
 /** Makes the verdict UNSUPPORTED, even if the Worker catches what this throws. `reason` names the thing and the way out. */
 export function unsupported(reason: string): never {
-  if (!invocations.getStore()?.isDead) active?.giveUp("unsupported_api", reason, captureSite());
+  if (!invocations.getStore()?.isDead) activeRun()?.giveUp("unsupported_api", reason, captureSite());
   throw new Error(`Eutaxy: ${reason}`);
 }

@@ -10,40 +10,49 @@ import { listed, messageOf, ScenarioError } from "./errors.ts";
 import { Footprints } from "./footprints.ts";
 import { checkTarget, Inspector, Rereads } from "./inspect.ts";
 import { Isolate } from "./isolate.ts";
+import { Lanes, type WhenQuiet } from "./lanes.ts";
 import type { Logged } from "./log.ts";
 import type { World } from "./model.ts";
 import { Run, type RunContext } from "./run.ts";
-import { fixBaseline, putBack, takeOut } from "./scope.ts";
+import { putBack, Scope } from "./scope.ts";
 
 export class Executor {
   readonly #world: World;
-  readonly #whenQuiet: RunContext["whenQuiet"];
+  readonly #lanes: Lanes;
   readonly #addresses = new Addresses();
   readonly #footprints = new Footprints();
 
-  private constructor(world: World, whenQuiet: RunContext["whenQuiet"]) {
+  private constructor(world: World, lanes: Lanes) {
     this.#world = world;
-    this.#whenQuiet = whenQuiet;
+    this.#lanes = lanes;
   }
 
-  /** `whenQuiet` calls back once every promise that can settle without the executor's help has settled. */
-  static async start(world: World, whenQuiet: RunContext["whenQuiet"]): Promise<Executor> {
+  /** `makeWorld` is called for each lane, and must give worlds that are alike and share no state. */
+  static async start(makeWorld: () => World, whenQuiet: WhenQuiet): Promise<Executor> {
+    restartSetupRandom();
+    const world = makeWorld();
     for (const { drive } of world.scenario.drives) {
       if (!world.drivers.has(drive))
         throw new ScenarioError(`a ${world.scenario.platform} scenario cannot use the drive \`${drive}\``);
     }
     for (const { selector } of world.scenario.faultSites ?? []) checkTarget(world, selector.target);
-    fixBaseline();
+    Isolate.baseline = new Scope();
     for (const program of world.programs) {
       if (!program.bundle.libraries) continue;
       restartSetupRandom();
       putBack(undefined, program.processEnv);
       // Libraries that cannot load outside a run are simply not shared.
       const evaluate = await program.bundle.libraries(program.loader).catch(() => undefined);
-      const globals = takeOut();
+      const globals = Isolate.baseline.takeOut();
       program.shared = evaluate && { evaluate, globals };
     }
-    return new Executor(world, whenQuiet);
+    const makeAnother = (): World => {
+      restartSetupRandom();
+      const another = makeWorld();
+      for (const [index, program] of another.programs.entries()) program.shared = world.programs[index]!.shared;
+      return another;
+    };
+    return new Executor(world, new Lanes(world, makeAnother, whenQuiet));
   }
 
   async answer(request: Request): Promise<unknown> {
@@ -84,7 +93,7 @@ export class Executor {
   /** Uses fresh copies of the scenario's `specs` modules, outside any plan. */
   async #withCore<T>(use: (modules: readonly Exports[]) => T): Promise<T> {
     const settings = { seed: "", maxFaults: 0, fresh: true, footprints: false, log: false };
-    const context = { world: this.#world, addresses: this.#addresses, settings, whenQuiet: this.#whenQuiet };
+    const context = { world: this.#world, addresses: this.#addresses, settings, lane: 0 };
     const run = this.#begin(context, { dropped: [], switches: [], faults: [], picks: [], overtime: false });
     try {
       const modules = await this.#world.programs[0]!.isolate(run).evaluate();
@@ -103,26 +112,18 @@ export class Executor {
     const knownAccesses = this.#footprints.table.length;
     const rereads = new Rereads(batch.probes);
     const beforeEffect = rereads.areWanted ? rereads.take.bind(rereads) : undefined;
-    const context = {
-      world: this.#world,
-      addresses,
-      settings: batch.settings,
-      whenQuiet: this.#whenQuiet,
-      beforeEffect,
-    };
+    const { plans, settings } = batch;
     const targets = new Set<string>();
-    const outcomes: Outcome[] = [];
-    for (const plan of batch.plans) {
-      const run = this.#begin(context, plan);
-      try {
-        this.#drive(run);
-        await run.play();
-        outcomes.push(outcomeOf(run, batch, rereads));
-      } finally {
-        setActiveRun(undefined);
-      }
-      for (const entry of run.log) targets.add(entry.target);
-    }
+    const outcomes = await this.#lanes.play({
+      plans,
+      maySharePauses:
+        !settings.footprints && !settings.log && !(settings.fresh && this.#world.programs.some(({ shared }) => shared)),
+      begin: (world, lane, plan) => drive(this.#begin({ world, addresses, settings, lane, beforeEffect }, plan)),
+      end(run) {
+        for (const entry of run.log) targets.add(entry.target);
+        return outcomeOf(run, batch, rereads);
+      },
+    });
     const used = this.#world.models.filter((model) => model.targets.some((target) => targets.has(target)));
     return {
       addresses: addresses.table.slice(knownAddresses),
@@ -133,22 +134,22 @@ export class Executor {
   }
 
   #begin(context: RunContext, plan: Plan): Run {
-    this.#addresses.beginRun();
+    this.#addresses.beginRun(context.lane);
     const run = new Run(context, plan, context.settings.footprints ? this.#footprints : undefined);
     setActiveRun(run);
     return run;
   }
+}
 
-  #drive(run: Run): void {
-    const { models, drivers, scenario } = this.#world;
-    for (const model of models) model.reset(run);
-    for (const drive of scenario.drives)
-      drivers.get(drive.drive)!(
-        run,
-        drive,
-        run.events.all.filter((event) => event.listed.drive === drive),
-      );
+/** Resets the models and schedules the events. */
+function drive(run: Run): Run {
+  const { models, drivers, scenario } = run.world;
+  for (const model of models) model.reset(run);
+  for (const source of scenario.drives) {
+    const events = run.events.all.filter((event) => event.listed.drive === source);
+    drivers.get(source.drive)!(run, source, events);
   }
+  return run;
 }
 
 function outcomeOf(run: Run, { probes, settings }: Batch, rereads: Rereads): Outcome {

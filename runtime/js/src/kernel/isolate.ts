@@ -5,7 +5,7 @@ import { messageOf, ScenarioError } from "./errors.ts";
 import { FAULT } from "./faults.ts";
 import { Invocation } from "./invocation.ts";
 import type { Run } from "./run.ts";
-import { putBack, takeOut, type GlobalChanges } from "./scope.ts";
+import { putBack, type GlobalChanges, type Scope } from "./scope.ts";
 
 /** One deployed Worker or function. */
 export class Program {
@@ -59,6 +59,10 @@ export class Program {
 let inPlace: Isolate | undefined;
 
 export class Isolate {
+  /** The globals that every isolate starts from. */
+  static baseline: Scope;
+  /** False while overlapping runs have one set of globals in common. */
+  static swapsGlobals = true;
   readonly run: Run;
   readonly program: Program;
   /** Something crashed here. */
@@ -102,7 +106,7 @@ export class Isolate {
 
   /** Makes `globalThis` this isolate's. */
   activate(): void {
-    if (inPlace === this) return;
+    if (inPlace === this || !Isolate.swapsGlobals) return;
     Isolate.deactivate();
     if (this.program.bundle.usesGlobals) putBack(this.#globals, this.program.processEnv);
     // oxlint-disable-next-line no-this-alias -- there is one real global object, so one isolate is in place
@@ -110,7 +114,7 @@ export class Isolate {
   }
 
   static deactivate(): void {
-    if (inPlace?.program.bundle.usesGlobals) inPlace.#globals = takeOut();
+    if (inPlace?.program.bundle.usesGlobals) inPlace.#globals = Isolate.baseline.takeOut();
     inPlace = undefined;
   }
 

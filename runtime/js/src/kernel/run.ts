@@ -15,7 +15,8 @@ import { Chooser } from "./chooser.ts";
 import { Events } from "./events.ts";
 import type { Footprints } from "./footprints.ts";
 import type { Invocation } from "./invocation.ts";
-import { Isolate } from "./isolate.ts";
+
+import type { Isolate } from "./isolate.ts";
 import type { Author, Logged, Selectable } from "./log.ts";
 import type { World } from "./model.ts";
 import { Random } from "./random.ts";
@@ -23,13 +24,13 @@ import { matchesCall } from "./select.ts";
 
 const MAX_TURNS = 50_000;
 
-/** What the runs of one batch share. */
+/** What a run is given. */
 export interface RunContext {
   readonly world: World;
   readonly addresses: Addresses;
   readonly settings: Settings;
-  /** Calls back once all code that can run has run. */
-  whenQuiet(callback: () => void): void;
+  /** Runs in different lanes overlap in time. */
+  readonly lane: number;
   /** Told just before an effect takes effect. */
   beforeEffect?(run: Run, call: Logged): void;
 }
@@ -110,7 +111,7 @@ export class Run {
 
   /** A new address, for steps, offers and picks. Each of its phases can be used once. */
   point(invocation: string, subject: Subject): Point {
-    return this.context.addresses.next(invocation, subject);
+    return this.context.addresses.next(this.context.lane, invocation, subject);
   }
 
   /** Adds a step after a wait in virtual time. */
@@ -214,27 +215,17 @@ export class Run {
     this.#failure ??= { error };
   }
 
-  /** Takes turns until nothing is left to do. */
-  play(): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const proceed = (): void => {
-        try {
-          while (!this.#failure && !this.unsupported && this.#advance()) {
-            if (!this.#stirred) continue;
-            this.#stirred = false;
-            return this.context.whenQuiet(proceed);
-          }
-        } catch (error) {
-          this.fail(error);
-        }
-        this.isOver = true;
-        this.turnOwner = undefined;
-        Isolate.deactivate();
-        if (this.#failure) reject(this.#failure.error);
-        else resolve();
-      };
-      proceed();
-    });
+  /** Takes turns until the Worker's code has to run, and then returns true; or until the run is over. */
+  proceed(): boolean {
+    while (!this.#failure && !this.unsupported && this.#advance()) {
+      if (!this.#stirred) continue;
+      this.#stirred = false;
+      return true;
+    }
+    this.isOver = true;
+    this.turnOwner = undefined;
+    if (this.#failure) throw this.#failure.error;
+    return false;
   }
 
   #advance(): boolean {

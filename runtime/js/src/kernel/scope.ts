@@ -9,49 +9,41 @@ export type GlobalChanges = readonly (readonly [
   descriptor: PropertyDescriptor | undefined,
 ])[];
 
-interface Baseline {
-  readonly target: Target;
-  readonly keys: readonly PropertyKey[];
-  readonly descriptors: readonly PropertyDescriptor[];
-}
+const environment: Record<string, string | undefined> = globalThis.process?.env ?? {};
 
-let baselines: readonly Baseline[] = [];
-let environment: Record<string, string | undefined> | undefined;
-
-/** Takes the present state as the one that every isolate starts from. */
-export function fixBaseline(): void {
-  environment = globalThis.process?.env;
-  baselines = [globalThis, console, environment ?? {}].map((object) => {
+/** The globals as they were when this was made. */
+export class Scope {
+  readonly #objects = [globalThis, console, environment].map((object) => {
     const target = object as unknown as Target;
     const keys = Reflect.ownKeys(target);
     return { target, keys, descriptors: keys.map((key) => Object.getOwnPropertyDescriptor(target, key)!) };
   });
-}
 
-/** Goes back to the baseline, and returns what differed from it. */
-export function takeOut(): GlobalChanges {
-  const changes: GlobalChanges[number][] = [];
-  for (const { target, keys, descriptors } of baselines) {
-    for (let index = 0; index < keys.length; index++) {
-      const key = keys[index]!;
-      const original = descriptors[index]!;
-      if (!original.writable || Object.is(target[key], original.value)) continue;
-      changes.push([target, key, Object.getOwnPropertyDescriptor(target, key)]);
-      Reflect.defineProperty(target, key, original);
+  /** Goes back to that state, and returns what differed from it. */
+  takeOut(): GlobalChanges {
+    const changes: GlobalChanges[number][] = [];
+    for (const { target, keys, descriptors } of this.#objects) {
+      for (let index = 0; index < keys.length; index++) {
+        const key = keys[index]!;
+        const original = descriptors[index]!;
+        if (!original.writable || Object.is(target[key], original.value)) continue;
+        changes.push([target, key, Object.getOwnPropertyDescriptor(target, key)]);
+        Reflect.defineProperty(target, key, original);
+      }
+      const present = Reflect.ownKeys(target);
+      if (present.length === keys.length) continue;
+      for (const key of present) {
+        if (keys.includes(key)) continue;
+        changes.push([target, key, Object.getOwnPropertyDescriptor(target, key)]);
+        Reflect.deleteProperty(target, key);
+      }
     }
-    const present = Reflect.ownKeys(target);
-    if (present.length === keys.length) continue;
-    for (const key of present) {
-      if (keys.includes(key)) continue;
-      changes.push([target, key, Object.getOwnPropertyDescriptor(target, key)]);
-      Reflect.deleteProperty(target, key);
-    }
+    return changes;
   }
-  return changes;
 }
 
 export function putBack(changes: GlobalChanges | undefined, processEnv: Readonly<Record<string, string>>): void {
-  if (environment) Object.assign(environment, processEnv);
+  Object.assign(environment, processEnv);
   for (const [target, key, descriptor] of changes ?? []) {
     if (descriptor) Reflect.defineProperty(target, key, descriptor);
     else Reflect.deleteProperty(target, key);

@@ -111,12 +111,13 @@ class ExternalService implements Model {
   }
 }
 
-let services: readonly ExternalService[] = [];
 let lostConnection: () => unknown;
 
 function serviceFor(url: URL): ExternalService {
   let best: ExternalService | undefined;
-  for (const service of services) if (service.match(url) > (best?.match(url) ?? 0)) best = service;
+  for (const model of current().run.world.models) {
+    if (model instanceof ExternalService && model.match(url) > (best?.match(url) ?? 0)) best = model;
+  }
   const name = url.hostname.split(".").at(-2) ?? url.hostname;
   return (
     best ??
@@ -171,5 +172,5 @@ export function installFetch(transient: () => unknown): void {
 }
 
 export function installExternals(world: World): void {
-  services = world.scenario.externals.map((data) => world.add(new ExternalService(data)));
+  for (const data of world.scenario.externals) world.add(new ExternalService(data));
 }

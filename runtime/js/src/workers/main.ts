@@ -32,14 +32,14 @@ async function start(
   { manifest, bundles, sqlite }: NonNullable<Deployment["workers"]>,
 ): Promise<Executor> {
   await checkQuiescence();
-  const workers: Worker[] = [];
-  for (const [index, bundle] of bundles.entries()) {
-    const loader = await loaderFor(bundle, importReal, moduleModel, observe);
-    workers.push(new Worker(manifest.configs[index]!, index === 0, bundle, loader));
-  }
-  const platform = new Platform(scenario, manifest, workers, sqlite);
-  for (const install of MODELS) install(platform);
-  return Executor.start(platform, whenQuiet);
+  const loaders = await Promise.all(bundles.map((bundle) => loaderFor(bundle, importReal, moduleModel, observe)));
+  const makePlatform = (): Platform => {
+    const workers = bundles.map((bundle, at) => new Worker(manifest.configs[at]!, at === 0, bundle, loaders[at]!));
+    const platform = new Platform(scenario, manifest, workers, sqlite);
+    for (const install of MODELS) install(platform);
+    return platform;
+  };
+  return Executor.start(makePlatform, whenQuiet);
 }
 
 export function serve(deployment: Deployment): ExportedHandler {

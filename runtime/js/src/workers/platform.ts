@@ -25,6 +25,9 @@ export interface Bound<Kind extends Binding["kind"] = Binding["kind"]> {
   readonly name: string;
 }
 
+/** It holds no state but its databases, so every lane uses the same one. */
+let engine: Engine | undefined;
+
 /** The world of a Cloudflare scenario, as the models see it while they install themselves. */
 export class Platform extends World {
   readonly workers: readonly Worker[];
@@ -33,7 +36,6 @@ export class Platform extends World {
   readonly #manifest: Manifest;
   readonly #sqliteModule: WebAssembly.Module;
   readonly #unclaimed: Set<SetupData>;
-  #sqlite: Engine | undefined;
 
   constructor(scenario: LoadedScenario, manifest: Manifest, workers: readonly Worker[], sqlite: WebAssembly.Module) {
     super(scenario);
@@ -46,7 +48,7 @@ export class Platform extends World {
   }
 
   get sqlite(): Engine {
-    return (this.#sqlite ??= new Engine(this.#sqliteModule, { nowMs, fillRandom: (bytes) => random().fill(bytes) }));
+    return (engine ??= new Engine(this.#sqliteModule, { nowMs, fillRandom: (bytes) => random().fill(bytes) }));
   }
 
   /** Setup that no model has asked for. It names a binding that is missing, or of another kind. */

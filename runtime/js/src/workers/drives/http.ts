@@ -112,9 +112,10 @@ export function installHttp(platform: Platform): void {
             op: "response",
             args,
             apply(call) {
+              call.logResult(args, answer);
               invocation.markAnswered(GRACE_MS);
               attempt.answered(answer, isSatisfied(answer.status));
-              call.done(undefined, answer);
+              call.answer();
             },
           },
           invocation,
