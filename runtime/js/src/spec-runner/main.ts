@@ -5,6 +5,9 @@ import { watchBuiltIns } from "./built-ins.ts";
 import { describe, Evaluation, type Property, type Request } from "./evaluate.ts";
 import { Inputs } from "./inputs.ts";
 
+// The Workers types declare it as `any`.
+declare const process: NodeJS.Process;
+
 const { readSync, writeSync } = require("node:fs") as typeof import("node:fs");
 const { Script } = require("node:vm") as typeof import("node:vm");
 const { parse, stringify } = JSON;

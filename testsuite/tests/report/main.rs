@@ -1,0 +1,3 @@
+//! `eutaxy report`, through the built binary.
+
+mod corpus;
