@@ -200,19 +200,11 @@ impl<'a> Lowerer<'a> {
         let is_better_in_place = is_guard || (function.type_parameters.is_some() && is_one_step(&function));
         let data: Option<Vec<_>> = arguments.iter().map(|argument| argument.as_data().cloned()).collect();
         let is_recursive = self.inlined.contains(item);
-        let refusal = match data.filter(|_| is_recursive || !is_better_in_place) {
-            Some(data) => {
-                match self.attempt(|this| this.call_instance(&closure, Callable::Item(item.name.clone()), data)) {
-                    Err(Stop::Unsupported(why)) => why,
-                    called => return called,
-                }
+        if let Some(data) = data.filter(|_| is_recursive || !is_better_in_place) {
+            match self.attempt(|this| this.call_instance(&closure, Callable::Item(item.name.clone()), data)) {
+                Err(Stop::Unsupported(_)) if !is_recursive => {}
+                called => return called,
             }
-            None => {
-                self.diagnostic("a recursive function cannot take a function", "call the function by its name").into()
-            }
-        };
-        if is_recursive {
-            return Err(Stop::Unsupported(refusal));
         }
         // What cannot stand alone may work in place: it may return a closure, or change what the caller created.
         self.inlined.push(item.clone());

@@ -129,7 +129,9 @@ impl<'a> Lowerer<'a> {
                 return self.message(&sum.left).and_then(|()| self.message(&sum.right));
             }
             (_, Some((value, None))) => !self.operand(value)?.ty().mentions(&|ty| ty.base() == Type::BigInt),
-            (_, Some((value, Some(required)))) => self.operand(value)?.ty().fits(&required),
+            (_, Some((value, Some(required)))) => {
+                self.operand(value).and_then(|value| self.require_object(value))?.ty().fits(&required)
+            }
             _ => {
                 let overrides_text = |ty: &Type| {
                     matches!(ty, Type::Dict(_))

@@ -185,8 +185,10 @@ impl<'a> Lowerer<'a> {
 
     fn in_frame<T>(&mut self, frame: Frame, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         if self.frames >= MAX_CALLS_IN_PLACE {
-            return self
-                .unsupported("these closures call each other without end in sight", "make them top-level functions");
+            return self.unsupported(
+                "this recursion goes through closures, which are written out in place",
+                "recurse between top-level functions that take only data",
+            );
         }
         let outer = std::mem::replace(&mut self.frame, frame);
         self.frames += 1;

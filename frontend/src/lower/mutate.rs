@@ -89,8 +89,9 @@ impl<'a> Lowerer<'a> {
                     });
                 }
                 (Type::Record(_) | Type::Dict(_), _) => this.set_entry(&object, key, value.as_ref()),
-                (Type::Array(_) | Type::Tuple(_), Some(value)) if key.ty.base() == Type::Number => {
-                    this.set_element(&object, widen(key, &Type::Number), value)
+                (Type::Array(_) | Type::Tuple(_), Some(value)) if key.ty.fits(&Type::Number.or_undefined()) => {
+                    let index = this.convert_to_number(key)?;
+                    this.set_element(&object, index, value)
                 }
                 _ => this.unsupported("this change is outside the subset", "build a new value instead"),
             }

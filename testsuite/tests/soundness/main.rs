@@ -7,8 +7,6 @@ mod compare;
 mod inputs;
 mod programs;
 
-use std::collections::BTreeMap;
-
 use compare::{Lowered, lower_and_compare, source_of};
 
 const PROGRAMS_IN_A_MODULE: u64 = 100;
@@ -20,7 +18,7 @@ fn setting(name: &str, default: u64) -> u64 {
 /// Hands on each module's lowered functions with their source, once V8 and the interpreter have agreed on them.
 fn random_programs(count: u64, inputs: usize, mut then: impl FnMut(Vec<(&str, Lowered)>)) {
     let first = setting("EUTAXY_FIRST_PROGRAM", 0);
-    let mut refusals = BTreeMap::<String, u64>::new();
+    let (mut shared, mut refused) = (0, Vec::new());
     for start in (first..first + count).step_by(PROGRAMS_IN_A_MODULE as usize) {
         let seeds = start..(start + PROGRAMS_IN_A_MODULE).min(first + count);
         let names: Vec<_> = seeds.clone().map(|seed| format!("p{seed}")).collect();
@@ -30,25 +28,23 @@ fn random_programs(count: u64, inputs: usize, mut then: impl FnMut(Vec<(&str, Lo
         for (name, result) in names.iter().zip(lower_and_compare(&module, &names, inputs, start)) {
             match result {
                 Ok(function) => lowered.push((source_of(&module, name), function)),
-                // Some programs change an object that they share. Nothing else may be refused.
-                Err(why) if why.message.contains("change") => {
-                    *refusals.entry(why.message.split('`').next().unwrap().into()).or_default() += 1;
-                }
+                Err(why) if is_about_sharing(&why.message) => shared += 1,
                 Err(why) => {
-                    panic!(
-                        "{}{} at `{}`",
-                        source_of(&module, name),
-                        why.message,
-                        &module[why.span.start as usize..why.span.end as usize]
-                    );
+                    let place = &module[why.span.start as usize..why.span.end as usize];
+                    refused.push(format!("{name}: {} at `{place}`", why.message));
                 }
             }
         }
         then(lowered);
     }
-    let refused: u64 = refusals.values().sum();
-    println!("{count} programs, {refused} of them refused: {refusals:#?}");
-    assert!(refused * 4 < count);
+    println!("{count} programs, of which {shared} change an object that they share");
+    assert!(refused.is_empty(), "{}", refused.join("\n"));
+    assert!(shared * 10 <= count);
+}
+
+/// The one reason for which a random program may be outside the subset.
+fn is_about_sharing(message: &str) -> bool {
+    ["changes an object", "changes while", "inside itself"].iter().any(|words| message.contains(words))
 }
 
 #[test]
