@@ -118,6 +118,11 @@ impl<'a> Walk<'a> {
             (Value::Entry(part, key), "startsWith", Some(prefix)) => {
                 Value::holds([Fact::Entry(part, key, Some(format!("{prefix}example")))])
             }
+            (Value::Entry(Part::Headers, header), "match", _) if header == "cookie" => {
+                let Value::Pattern(pattern) = first else { return Value::Unknown };
+                let before_value = pattern.split('=').next().unwrap_or_default();
+                self.cookie(before_value.rsplit(['/', ';', ' ']).next().unwrap_or_default())
+            }
             (Value::Reply(document), "json", _) => Value::Data(document, Vec::new()),
             (Value::Reply(document), "text", _) => Value::Unparsed(document),
             (Value::Pattern(route), "test" | "exec", _) if is_request_path(&first) => Value::holds([Fact::Path(route)]),
@@ -190,6 +195,9 @@ impl<'a> Walk<'a> {
         if let [Value::Text(target), Value::Schema(shape), ..] = arguments.as_slice() {
             return if target == "json" { Value::Validator(shape.clone()) } else { Value::Unknown };
         }
+        if let ("hono/cookie", [Value::Request, Value::Text(name)]) = (package, arguments.as_slice()) {
+            return self.cookie(name);
+        }
         let wrapped = arguments.iter().rev().find_map(|argument| match argument {
             // An ORM over a database, or a stub by name.
             Value::Binding(binding) => Some(Value::Stub(binding.clone())),
@@ -223,6 +231,11 @@ impl<'a> Walk<'a> {
         let document = self.document();
         self.calls.push((binding, name.to_owned(), document));
         if name == "fetch" { Value::Reply(document) } else { Value::Data(document, Vec::new()) }
+    }
+
+    fn cookie(&mut self, name: &str) -> Value<'a> {
+        self.facts.push(Fact::Entry(Part::Headers, "cookie".into(), Some(format!("{name}=example"))));
+        Value::Unknown
     }
 
     fn fetch(&mut self, url: &Value) -> Value<'a> {

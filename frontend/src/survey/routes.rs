@@ -91,8 +91,10 @@ impl<'a> Walk<'a> {
                         _ => {}
                     }
                 }
-                // A declared route counts even where its effects hide behind a context variable.
-                walk.reach_effect();
+                // A route that is meant to write counts even where its effects hide behind a context variable.
+                if method != "GET" {
+                    walk.reach_effect();
+                }
             });
         }
     }
@@ -104,6 +106,7 @@ impl<'a> Walk<'a> {
         let document = read.unwrap_or_else(|| self.document());
         self.facts.push(Fact::Body(document));
         self.documents[document].learn(shape);
+        self.reach_effect();
         Value::Data(document, Vec::new())
     }
 
@@ -113,7 +116,7 @@ impl<'a> Walk<'a> {
         Value::Entry(part, name)
     }
 
-    /// The walk has come to a binding or a `fetch`: an event that gets here is worth sending.
+    /// The walk has come to a binding, a `fetch` or the body: an event that gets here is worth sending.
     pub fn reach_effect(&mut self) {
         let (mut route, mut body) = (Route::default(), None);
         let mut segments = Vec::new();

@@ -1,6 +1,7 @@
 //! The `eutaxy` binary: commands that parse flags, call the other crates and print. May import every crate.
 
 mod commands;
+mod draft;
 mod exit;
 #[cfg(feature = "linked-z3")]
 mod linked_z3;

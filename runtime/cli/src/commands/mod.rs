@@ -1,6 +1,7 @@
 //! One file for each command. Its `Args` carries the command's help, and `run` does the work.
 
 mod completions;
+pub mod draft;
 pub mod prover;
 pub mod report;
 
@@ -9,6 +10,7 @@ use crate::exit::Exit;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Report(report::Args),
+    Draft(draft::Args),
     Prover(prover::Args),
     Completions(completions::Args),
     #[cfg(feature = "linked-z3")]
@@ -20,6 +22,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
             Command::Report(args) => report::run(args),
+            Command::Draft(args) => draft::run(args),
             Command::Prover(args) => prover::run(args),
             Command::Completions(args) => completions::run(args),
             #[cfg(feature = "linked-z3")]

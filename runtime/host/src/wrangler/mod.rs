@@ -97,6 +97,10 @@ pub fn find_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
+pub fn is_config(path: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| path.ends_with(name))
+}
+
 /// Reads a config, for the named environment or else the top-level one.
 pub fn load(path: &Path, environment: Option<&str>) -> Result<WranglerConfig> {
     let file = raw::parse(path)?;

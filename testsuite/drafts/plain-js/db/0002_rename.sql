@@ -1,0 +1,1 @@
+alter table votes rename to ballots;

@@ -1,0 +1,1 @@
+insert into ballots values (1, 'p', 'v', 1);
