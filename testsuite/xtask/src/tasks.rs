@@ -62,9 +62,6 @@ pub fn bench(filter: &[String]) -> Result {
 
 pub fn package() -> Result {
     shell::run(
-        node_tool("node")?
-            .arg("runtime/js/scripts/pack.ts")
-            .arg(release().join("eutaxy"))
-            .arg(target().join("package")),
+        node_tool("node")?.arg("runtime/js/npm/pack.ts").arg(release().join("eutaxy")).arg(target().join("package")),
     )
 }

@@ -1,11 +1,11 @@
-import { env } from "cloudflare:test";
+import { env, runInDurableObject } from "cloudflare:test";
 import { loop } from "./loop";
 import worker from "./worker.fixed";
 
 globalThis.fetch = async () => Response.json({ flagged: false });
 
-async function addNote(room, id) {
-  const upgrade = new Request(`https://worker.example/agents/room/${room}`, { headers: { upgrade: "websocket" } });
+async function addNote(id) {
+  const upgrade = new Request("https://worker.example/agents/room/retro", { headers: { upgrade: "websocket" } });
   const { webSocket } = await worker.fetch(upgrade, env);
   const added = new Promise((resolve) => {
     webSocket.addEventListener("message", ({ data }) => JSON.parse(data).type === "note_added" && resolve());
@@ -16,7 +16,8 @@ async function addNote(room, id) {
   webSocket.close(1000);
 }
 
-// A new name is the cheapest reset.
-loop(async (run) => {
-  await Promise.all([addNote(`room-${run}`, "n1"), addNote(`room-${run}`, "n2")]);
+// The Agent keeps nothing but its state, so setting that resets it, and costs far less than a new Agent.
+loop(async () => {
+  await Promise.all([addNote("n1"), addNote("n2")]);
+  await runInDurableObject(env.Room.getByName("retro"), (room) => room.setState({ notes: [] }));
 });

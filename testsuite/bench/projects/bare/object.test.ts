@@ -1,11 +1,14 @@
-import { env } from "cloudflare:test";
+import { env, runInDurableObject } from "cloudflare:test";
 import { expect } from "vitest";
 import { loop, post } from "./loop";
 import worker from "./worker";
 
-// A new name is the cheapest reset: it gives an object with no memory and no storage.
-loop(async (run) => {
-  const reserve = async (orderId, count) => (await worker.fetch(post(`/shelves/${run}`, { orderId, count }), env)).json();
+const shelf = env.SHELF.getByName("a");
+
+// The object keeps nothing in memory, so emptying its storage resets it, and costs far less than a new object.
+loop(async () => {
+  const reserve = async (orderId, count) => (await worker.fetch(post("/shelves/a", { orderId, count }), env)).json();
   const answers = await Promise.all([reserve("o1", 7), reserve("o2", 6)]);
   expect(answers.filter((answer) => answer.reserved).length).toBe(1);
+  await runInDurableObject(shelf, (_, state) => state.storage.delete(["taken", "order:o1", "order:o2"]));
 });
