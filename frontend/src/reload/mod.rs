@@ -1,4 +1,4 @@
-//! Turns esbuild's output into a module whose code can be evaluated again and again, each time with fresh state.
+//! Turns esbuild's output into a script whose code can be evaluated again and again, each time with fresh state.
 //! `runtime/js/src/kernel/bundle.ts` describes the result. No line is split or joined, so source maps stay usable.
 
 mod state;
@@ -28,7 +28,7 @@ pub struct Bundle<'a> {
     pub packages: &'a [String],
 }
 
-/// The module for the executor.
+/// The script for the executor.
 pub struct Reloadable {
     pub code: String,
     /// For each of its lines, the line of the bundle that it holds. Both count from 0.
@@ -65,31 +65,33 @@ fn rewrite(bundle: &Bundle) -> Result<Reloadable, String> {
     let sections = sections(&module, &comments, bundle);
     let first_module = sections.first().map_or(START, |section| section.0);
     let state = state::analyse(&module, first_module);
+    let uses_globals = state.uses_globals || bundle.imports.iter().any(|name| name.ends_with("process"));
     let edited = edits.apply(bundle.code);
     let lines: Vec<&str> = edited.split('\n').collect();
 
     let list = |names: &[String]| names.iter().map(|name| quote(name) + ", ").collect::<String>();
     let mut output = Reloadable { code: String::new(), lines: Vec::new() };
     output.add(&format!(
-        "export const imports = [{}], packages = [{}], usesGlobals = {}, stateless = {};",
+        r#""use strict"; ({{ imports: [{}], packages: [{}], usesGlobals: {}, stateless: {},"#,
         list(bundle.imports),
         list(bundle.packages),
-        state.uses_globals,
-        state.is_stateless,
+        uses_globals,
+        state.is_stateless && !uses_globals,
     ));
-    output.add(&format!("export async function fresh({HOST}) {{ {imports}{observers}"));
+    output.add(&format!("async fresh({HOST}) {{ {imports}{observers}"));
     output.copy(&lines, 0..lines.len());
-    output.add(&format!("return {{ {result}}}; }}"));
+    output.add(&format!("return {{ {result}}}; }},"));
     if !bundle.packages.is_empty() {
         // The user's code goes in an inner function, where it sees the libraries' names and they see none of its.
         let ranges = line_ranges(bundle.code, &sections, lines.len());
         let part = |library| ranges.iter().filter(move |range| range.1 == library).map(|range| range.0.clone());
-        output.add(&format!("export async function libraries({HOST}) {{ {imports}"));
+        output.add(&format!("async libraries({HOST}) {{ {imports}"));
         part(true).for_each(|range| output.copy(&lines, range));
         output.add(&format!("return async () => {{ {observers}"));
         part(false).for_each(|range| output.copy(&lines, range));
-        output.add(&format!("return {{ {result}}}; }}; }}"));
+        output.add(&format!("return {{ {result}}}; }}; }},"));
     }
+    output.add("})");
     Ok(output)
 }
 

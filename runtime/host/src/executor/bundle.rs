@@ -7,13 +7,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use eutaxy_frontend::reload::{self, make_reloadable};
+use eutaxy_frontend::reload::{self, Reloadable, make_reloadable};
 use indexmap::{IndexMap, IndexSet};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::tools::{self, Tool};
 use crate::wrangler::{RuleKind, WranglerConfig};
-use crate::{cache, files, js, process};
+use crate::{cache, js, process};
 
 const ESBUILD_LIMIT: Duration = Duration::from_secs(300);
 /// Libraries smaller than this, all together, cost too little to be worth sharing between runs.
@@ -28,13 +28,18 @@ pub(super) struct Bundler {
     folder: PathBuf,
 }
 
-/// A module in the bundler's folder, in the form that `runtime/js/src/kernel/bundle.ts` describes.
+/// Serialises to the `Script` of `runtime/js/src/kernel/server.ts`.
+#[derive(Serialize)]
 pub(super) struct Bundle {
-    pub file_name: String,
-    /// Files beside it that it imports as text, data or wasm.
+    pub name: String,
+    pub code: String,
+    /// The files in the bundler's folder that it imports as text, data or wasm.
+    #[serde(skip)]
     pub assets: Vec<(String, RuleKind)>,
+    #[serde(skip)]
     pub source_map: PathBuf,
     /// For each of its lines, the line that the source map knows it by.
+    #[serde(skip)]
     pub lines: Vec<Option<u32>>,
 }
 
@@ -133,7 +138,11 @@ impl Bundler {
             "--loader:.js=jsx",
         ]);
         // `import()` becomes `require`, which the executor can answer.
-        command.arg("--supported:dynamic-import=false");
+        command.args([
+            "--supported:dynamic-import=false",
+            "--supported:import-meta=false",
+            "--supported:hashbang=false",
+        ]);
         command.args(NODE_MODULES.split_whitespace().map(|name| format!("--external:{name}")));
         let root = js::root()?;
         for (name, file) in
@@ -183,17 +192,8 @@ impl Bundler {
             packages: &if may_share { shareable_packages(&metafile, output) } else { Vec::new() },
         });
         let reloadable = reloadable.map_err(|message| anyhow!("cannot read esbuild's output: {message}"))?;
-        let file_name = format!("{name}.js");
-        fs::write(self.folder.join(&file_name), reloadable.code)?;
-        Ok(Bundle { file_name, assets, source_map: raw.with_extension("js.map"), lines: reloadable.lines })
-    }
-}
-
-impl Bundle {
-    /// Copies the bundle into `folder`, under the scenario's name.
-    pub(super) fn keep(&self, folder: &Path, scenario: &Path) -> Result<()> {
-        let kept = folder.join(format!("{}.{}", scenario.file_stem().unwrap_or_default().display(), self.file_name));
-        files::write_atomic(&kept, fs::read(self.source_map.with_file_name(&self.file_name))?)
+        let Reloadable { code, lines } = reloadable;
+        Ok(Bundle { name: format!("{name}.js"), code, assets, source_map: raw.with_extension("js.map"), lines })
     }
 }
 

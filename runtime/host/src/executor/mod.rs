@@ -9,10 +9,11 @@ mod sources;
 mod workerd;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
+use serde_json::json;
 
 use self::bundle::Bundler;
 use self::deployment::Deployment;
@@ -20,7 +21,9 @@ use self::process::{Launch, Process};
 use self::sites::Sites;
 pub use self::sites::SourceLine;
 use self::sources::Sources;
-use crate::files;
+use self::workerd::Workerd;
+use crate::process::{lock, scratch_dir};
+use crate::{files, wrangler};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -28,17 +31,20 @@ pub struct Options {
     pub wrangler: Option<PathBuf>,
     /// Leave the Workers' bundles in `.eutaxy/` beside the scenario.
     pub keep: bool,
-    pub console: bool,
 }
 
 /// A scenario with everything bundled, from which any number of executors can start.
 pub struct Simulation {
     shared: Arc<Shared>,
     spec_modules: Vec<PathBuf>,
+    /// The process that loaded the scenario, for the first executor to take over.
+    spare: Mutex<Option<Process>>,
 }
 
 struct Shared {
     launch: Launch,
+    /// What a new process is sent first: the scenario, then the Workers.
+    setup: [String; 2],
     sites: Sites,
     /// Holds the bundles.
     _folder: tempfile::TempDir,
@@ -48,6 +54,8 @@ struct Shared {
 pub struct Executor {
     shared: Arc<Shared>,
     process: Option<Process>,
+    /// How many of the setup requests the process has had.
+    setup_sent: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -64,36 +72,55 @@ impl Simulation {
         let scenario = files::absolute(scenario);
         ensure!(scenario.is_file(), "there is no scenario at {}", scenario.display());
         let project = scenario.parent().context("a scenario needs a folder")?;
-        let folder = crate::process::scratch_dir()?;
+        let folder = scratch_dir()?;
         let bundler = Bundler::new(project, folder.path())?;
-        let workerd = workerd::Workerd::new(project, folder.path(), &bundler)?;
+        let workerd = Workerd::new(project, folder.path(), &bundler)?;
 
-        // Only the scenario can say which Worker it is about, so it runs by itself first.
+        // Only the scenario can say which Worker it is about. workerd takes the longest to start, so it starts now,
+        // with the settings of the likeliest config.
+        let likeliest = options.wrangler.clone().or_else(|| wrangler::find(project));
+        let guess = workerd.launch(likeliest.and_then(|path| wrangler::load(&path, None).ok()).as_ref(), &[])?;
+        let mut process = Process::start(&guess)?;
+
         let scenario_bundle = bundler.scenario(&scenario)?;
         let mut sites = Sites::default();
         sites.add(&scenario_bundle);
-        let reply = match Process::start(&workerd.for_scenario(&scenario_bundle)?)?.request(r#"{"request":"sources"}"#)
-        {
-            Err(RequestError::Stuck) => Err(anyhow!("the scenario never finishes loading")),
-            reply => Ok(reply?),
-        }?;
-        if let Some(failure) = failure_in(&reply, &sites) {
-            return Err(anyhow!(failure));
+        let load_scenario = json!({ "request": "scenario", "script": scenario_bundle }).to_string();
+        let mut reply = process.request(&load_scenario);
+        let guess_works = reply.is_ok();
+        if matches!(reply, Err(RequestError::Failed(_))) {
+            // workerd may have refused settings that are not even the scenario's.
+            reply = Process::start(&workerd.launch(None, &[])?)?.request(&load_scenario);
         }
+        let reply = match reply {
+            Err(RequestError::Stuck) => bail!("the scenario never finishes loading"),
+            reply => unless_failure(reply?, &sites)?,
+        };
         let sources: Sources = serde_json::from_str(&reply)?;
 
         let deployment = Deployment::gather(&scenario, &sources, options.wrangler.as_deref())?;
         let bundles = deployment.bundle(&bundler)?;
-        bundles.iter().for_each(|bundle| sites.add(bundle));
-        if options.keep {
-            bundles.iter().try_for_each(|bundle| bundle.keep(&project.join(".eutaxy"), &scenario))?;
+        for bundle in &bundles {
+            sites.add(bundle);
+            if options.keep {
+                let name = format!("{}.{}", scenario.file_stem().unwrap_or_default().display(), bundle.name);
+                files::write_atomic(&project.join(".eutaxy").join(name), &bundle.code)?;
+            }
         }
-        let launch = workerd.for_runs(&scenario_bundle, &deployment, &bundles)?;
-        Ok(Simulation { shared: Arc::new(Shared { launch, sites, _folder: folder }), spec_modules: deployment.specs })
+        let deploy = json!({ "request": "deploy", "manifest": deployment, "scripts": bundles }).to_string();
+        let launch = workerd.launch(deployment.configs.first(), &bundles)?;
+        Ok(Simulation {
+            spare: Mutex::new((guess_works && launch == guess).then_some(process)),
+            shared: Arc::new(Shared { launch, setup: [load_scenario, deploy], sites, _folder: folder }),
+            spec_modules: deployment.specs,
+        })
     }
 
     pub fn start(&self) -> Result<Executor> {
-        Ok(Executor { process: Some(Process::start(&self.shared.launch)?), shared: Arc::clone(&self.shared) })
+        let spare = lock(&self.spare).take();
+        let setup_sent = usize::from(spare.is_some());
+        let process = spare.map_or_else(|| Process::start(&self.shared.launch), Ok)?;
+        Ok(Executor { shared: Arc::clone(&self.shared), process: Some(process), setup_sent })
     }
 
     /// The innermost line of the user's own code in a JavaScript stack.
@@ -110,23 +137,34 @@ impl Simulation {
 impl Executor {
     /// A reply of `{ error }` comes back as `Failed`.
     pub fn request(&mut self, json: &str) -> Result<String, RequestError> {
-        let mut process = self.process.take().map_or_else(|| Process::start(&self.shared.launch), Ok)?;
+        let Shared { launch, setup, sites, .. } = &*self.shared;
+        let mut process = self.process.take().map_or_else(|| Process::start(launch), Ok)?;
+        for request in &setup[std::mem::take(&mut self.setup_sent)..] {
+            match process.request(request) {
+                Err(RequestError::Stuck) => return Err(anyhow!("the Worker never finishes loading").into()),
+                reply => unless_failure(reply?, sites)?,
+            };
+        }
         let reply = process.request(json)?;
         self.process = Some(process);
-        failure_in(&reply, &self.shared.sites).map_or(Ok(reply), |failure| Err(anyhow!(failure).into()))
+        self.setup_sent = setup.len();
+        Ok(unless_failure(reply, sites)?)
     }
 }
 
-/// The message of a reply that is a failure, with the user's line if it has one.
-fn failure_in(reply: &str, sites: &Sites) -> Option<String> {
+/// Turns a reply that is a failure into an error, with the user's line if it has one.
+fn unless_failure(reply: String, sites: &Sites) -> Result<String> {
     #[derive(Deserialize)]
     struct Failure {
         error: String,
         site: Option<String>,
     }
-    let Failure { error, site } = reply.starts_with(r#"{"error":"#).then(|| serde_json::from_str(reply).ok())??;
-    Some(match site.and_then(|site| sites.locate(&site)) {
-        Some(at) => format!("{error} (at {}:{}:{})", at.file.display(), at.line, at.column),
-        None => error,
-    })
+    if !reply.starts_with(r#"{"error":"#) {
+        return Ok(reply);
+    }
+    let Failure { error, site } = serde_json::from_str(&reply)?;
+    match site.and_then(|site| sites.locate(&site)) {
+        Some(at) => bail!("{error} (at {}:{}:{})", at.file.display(), at.line, at.column),
+        None => bail!(error),
+    }
 }

@@ -23,6 +23,7 @@ const SILENT_CPU_LIMIT: Duration = Duration::from_secs(5);
 const SILENT_WALL_LIMIT: Duration = Duration::from_secs(if cfg!(target_os = "linux") { 120 } else { 15 });
 
 /// A program that serves HTTP on the listening socket that it gets as standard input.
+#[derive(PartialEq)]
 pub(super) struct Launch {
     pub program: PathBuf,
     pub arguments: Vec<OsString>,

@@ -22,7 +22,7 @@ pub struct SourceLine {
 pub(super) struct Sites(Vec<Mapped>);
 
 struct Mapped {
-    file_name: String,
+    name: String,
     lines: Vec<Option<u32>>,
     map_path: PathBuf,
     /// Read on first use, since a search that finds nothing needs none.
@@ -31,9 +31,9 @@ struct Mapped {
 
 impl Sites {
     pub(super) fn add(&mut self, bundle: &Bundle) {
-        let Bundle { file_name, lines, source_map, .. } = bundle;
-        let (file_name, lines, map_path) = (file_name.clone(), lines.clone(), source_map.clone());
-        self.0.push(Mapped { file_name, lines, map_path, map: OnceLock::new() });
+        let Bundle { name, lines, source_map, .. } = bundle;
+        let (name, lines, map_path) = (name.clone(), lines.clone(), source_map.clone());
+        self.0.push(Mapped { name, lines, map_path, map: OnceLock::new() });
     }
 
     pub(super) fn locate(&self, stack: &str) -> Option<SourceLine> {
@@ -43,7 +43,7 @@ impl Sites {
             let mut parts = frame.trim_end_matches(')').rsplitn(3, ':');
             let (column, line): (u32, usize) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
             let rest = parts.next()?;
-            let bundle = self.0.iter().find(|bundle| rest.ends_with(&bundle.file_name))?;
+            let bundle = self.0.iter().find(|bundle| rest.ends_with(&bundle.name))?;
             bundle.original(line, column).filter(|at| !at.file.starts_with(&own))
         })
     }

@@ -1,4 +1,4 @@
-//! The files that a scenario refers to, as `runtime/js/src/kernel/sources.ts` reports them.
+//! The files that a scenario refers to, as `runtime/js/src/kernel/server.ts` reports them.
 
 use serde::Deserialize;
 

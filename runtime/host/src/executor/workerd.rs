@@ -8,12 +8,16 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::bundle::{Bundle, Bundler};
-use super::deployment::Deployment;
 use super::process::Launch;
-use crate::tools;
-use crate::wrangler::RuleKind;
+use crate::wrangler::{RuleKind, WranglerConfig};
+use crate::{files, tools};
 
-/// For the scenario by itself, and for a config that names no date.
+const MAIN: &str = "import { serve } from './executor.js';
+import sqlite from './sqlite.wasm';
+export default serve(sqlite);
+";
+const OWN_MODULES: [(&str, &str); 3] = [("main.js", "esModule"), ("executor.js", "esModule"), ("sqlite.wasm", "wasm")];
+/// For a config that names no date.
 const DEFAULT_DATE: &str = "2026-01-01";
 /// The executor needs `AsyncLocalStorage`, and compiles a little wasm as it starts.
 const NEEDED_FLAGS: [&str; 2] = ["nodejs_compat", "allow_eval_during_startup"];
@@ -24,59 +28,25 @@ pub(super) struct Workerd {
     folder: PathBuf,
 }
 
-/// A file of the folder, and its field in workerd's `Module`.
-type Module<'a> = (&'a str, &'static str);
-
 impl Workerd {
     pub(super) fn new(project: &Path, folder: &Path, bundler: &Bundler) -> Result<Workerd> {
+        fs::write(folder.join("main.js"), MAIN)?;
         symlink(bundler.own("workers/main.ts")?, folder.join("executor.js"))?;
+        symlink(tools::sqlite_wasm()?.join("dist/sqlite3.wasm"), folder.join("sqlite.wasm"))?;
         Ok(Workerd { program: tools::workerd(project)?.path, folder: folder.to_owned() })
     }
 
-    pub(super) fn for_scenario(&self, scenario: &Bundle) -> Result<Launch> {
-        self.launch("sources", "export default serve({ scenario });", [scenario], &[], DEFAULT_DATE, &[])
-    }
-
-    /// Callees share the isolate, and so the compatibility settings, of the scenario's Worker.
-    pub(super) fn for_runs(&self, scenario: &Bundle, deployment: &Deployment, workers: &[Bundle]) -> Result<Launch> {
-        fs::write(self.folder.join("manifest.json"), serde_json::to_vec(deployment)?)?;
-        symlink(tools::sqlite_wasm()?.join("dist/sqlite3.wasm"), self.folder.join("sqlite.wasm"))?;
-        let mut main = String::from("import manifest from './manifest.json';\nimport sqlite from './sqlite.wasm';\n");
-        let mut names = String::new();
-        for (index, worker) in workers.iter().enumerate() {
-            main += &format!("import * as worker{index} from './{}';\n", worker.file_name);
-            names += &format!("worker{index}, ");
-        }
-        main += &format!("export default serve({{ scenario, workers: {{ manifest, sqlite, bundles: [{names}] }} }});");
-        let config = &deployment.configs[0];
-        let date = config.compatibility_date.as_deref().unwrap_or(DEFAULT_DATE);
-        let others = [("manifest.json", "json"), ("sqlite.wasm", "wasm")];
-        self.launch("runs", &main, [scenario].into_iter().chain(workers), &others, date, &config.compatibility_flags)
-    }
-
-    fn launch<'a>(
-        &self,
-        name: &str,
-        main: &str,
-        bundles: impl IntoIterator<Item = &'a Bundle>,
-        others: &[Module<'a>],
-        date: &str,
-        flags: &[String],
-    ) -> Result<Launch> {
-        let main_name = format!("{name}.js");
-        let imports = "import { serve } from './executor.js';\nimport * as scenario from './scenario.js';";
-        fs::write(self.folder.join(&main_name), format!("{imports}\n{main}\n"))?;
-
-        let mut modules = IndexSet::from([(main_name.as_str(), "esModule"), ("executor.js", "esModule")]);
-        modules.extend(others.iter().copied());
-        for bundle in bundles {
-            modules.insert((&bundle.file_name, "esModule"));
-            modules.extend(bundle.assets.iter().map(|(file, kind)| (file.as_str(), module_field(*kind))));
-        }
-        let modules = modules.iter().map(|(file, field)| format!("(name = {0}, {field} = embed {0})", text(file)));
-        let flags = flags.iter().map(String::as_str).filter(|flag| !CLASHING_FLAGS.contains(flag));
+    /// Equal settings and assets give equal launches. Callees share the isolate, and so the settings, of `config`.
+    pub(super) fn launch(&self, config: Option<&WranglerConfig>, workers: &[Bundle]) -> Result<Launch> {
+        let assets = workers.iter().flat_map(|worker| &worker.assets);
+        let assets = assets.map(|(file, kind)| (file.as_str(), module_field(*kind)));
+        let modules = OWN_MODULES.into_iter().chain(assets);
+        let modules: IndexSet<String> =
+            modules.map(|(file, field)| format!("(name = {0}, {field} = embed {0})", text(file))).collect();
+        let flags = config.iter().flat_map(|config| &config.compatibility_flags).map(String::as_str);
+        let flags = flags.filter(|flag| !CLASHING_FLAGS.contains(flag));
         let flags: IndexSet<String> = flags.chain(NEEDED_FLAGS).map(text).collect();
-        let config = format!(
+        let contents = format!(
             r#"using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
   services = [
@@ -84,6 +54,7 @@ const config :Workerd.Config = (
       modules = [{}],
       compatibilityDate = {},
       compatibilityFlags = [{}],
+      bindings = [(name = "UNSAFE", unsafeEval = void)],
       globalOutbound = "internet",
     )),
     (name = "internet", network = (allow = [])),
@@ -92,11 +63,13 @@ const config :Workerd.Config = (
 );
 "#,
             Vec::from_iter(modules).join(", "),
-            text(date),
+            text(config.and_then(|config| config.compatibility_date.as_deref()).unwrap_or(DEFAULT_DATE)),
             Vec::from_iter(flags).join(", "),
         );
-        let path = self.folder.join(format!("{name}.capnp"));
-        fs::write(&path, config)?;
+        let path = self.folder.join(format!("{}.capnp", &files::sha256_hex(&contents)[..16]));
+        if !path.exists() {
+            fs::write(&path, contents)?;
+        }
         let arguments = ["serve".into(), path.into(), "--experimental".into(), "--socket-fd".into(), "host=0".into()];
         Ok(Launch { program: self.program.clone(), arguments: arguments.into() })
     }

@@ -1,6 +1,6 @@
 // Answers Rust's requests. It knows nothing of the platform or of how the requests arrive.
 
-import type { Batch, BatchReply, Decided, Failure, LogEntry, Outcome, Plan, Request } from "../generated/protocol.ts";
+import type { Batch, BatchReply, Decided, LogEntry, Outcome, Plan, Request } from "../generated/protocol.ts";
 import { decode, encode, type Wire } from "../wire.ts";
 import { Addresses } from "./addresses.ts";
 import type { Exports } from "./bundle.ts";
@@ -187,11 +187,4 @@ function logEntry({ seq, invocation, kind, target, op, atMs, payload, call, acto
     actor: actor?.toWellFormed(),
     site,
   };
-}
-
-/** What to tell Rust of an exception. The host maps the stack of the user's own error back to their files. */
-export function failureOf(error: unknown): Failure & { readonly site?: string } {
-  if (error instanceof ScenarioError)
-    return { error: error.message, site: error.cause instanceof Error ? error.cause.stack : undefined };
-  return { error: `a fault in Eutaxy's executor: ${error instanceof Error ? error.stack : String(error)}` };
 }

@@ -1,7 +1,5 @@
 // One real timer outlasts every promise that can settle without I/O. workerd does not promise that, so it is checked.
 
-import { ScenarioError } from "../kernel/errors.ts";
-
 const realSetTimeout = setTimeout.bind(globalThis);
 const realNow = Date.now;
 const realLog = console.log.bind(console);
@@ -29,7 +27,7 @@ export async function checkQuiescence(): Promise<void> {
   })();
   await new Promise<void>(whenQuiet);
   if (!finished)
-    throw new ScenarioError(
+    throw new Error(
       "this version of workerd settles promises later than Eutaxy relies on; use the version that Eutaxy pins",
     );
 }
