@@ -2,18 +2,23 @@
 
 mod diagnostic;
 mod pinned;
+mod regression;
 mod report;
 mod sarif;
+mod scenario_text;
 mod spec;
 mod spec_text;
+mod steps;
 mod style;
 mod trace;
 mod verdict;
 
 pub use diagnostic::*;
 pub use pinned::Pinned;
+pub use regression::RegressionTest;
 pub use report::*;
 pub use sarif::*;
+pub use scenario_text::render_report;
 pub use spec::*;
 pub use spec_text::*;
 pub use style::*;

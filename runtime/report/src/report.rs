@@ -28,6 +28,12 @@ impl Default for Header {
 pub struct Report {
     #[serde(flatten)]
     pub header: Header,
+    /// The scenario's file, as it was given or found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The `--wrangler` that was given, relative to the scenario's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrangler: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<ScenarioVerdict>,
     #[serde(default)]
@@ -40,6 +46,33 @@ pub struct Report {
     pub goals: Option<Vec<Goal>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What `--json` prints, whatever the command line was.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(title = "Eutaxy report")]
+pub enum Document {
+    /// For a directory, or more than one scenario.
+    Several {
+        #[serde(flatten)]
+        header: Header,
+        reports: Vec<Document>,
+    },
+    Failure {
+        #[serde(flatten)]
+        header: Header,
+        /// Among several reports, the scenario that could not be checked.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+        error: Problem,
+    },
+    One(Box<Report>),
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Problem {
+    pub message: String,
 }
 
 impl Report {

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use eutaxy_report::{Exhaustive, Finding, Shrunk, UnsupportedCause};
 
 use crate::choice::{Choice, count_faults};
@@ -26,6 +26,10 @@ const MAX_UNSUPPORTED_RUNS: u64 = 500;
 /// Searches a scenario for a schedule that breaks an invariant. `name` is for one that gives itself none.
 pub fn check(platform: &dyn Platform, name: &str, options: &Options, observer: &dyn Observer) -> Result<Checked> {
     with_session(platform, options, observer, |session| {
+        ensure!(
+            !session.description.invariants.is_empty(),
+            "the scenario {name} has no invariant yet: fill in `invariants` (a draft has examples to uncomment)"
+        );
         session.is_sharing &= options.method != Method::Exhaustive;
         loop {
             let mut notes = Notes::default();
@@ -63,10 +67,7 @@ fn search(session: &mut Session, notes: &mut Notes) -> Result<Conclusion> {
         Method::Uniform => Box::new(Uniform::new(session.random_seed(), max_faults)),
         Method::Exhaustive => {
             conditions.settings.footprints = true;
-            Box::new(Dpor::new(
-                shard,
-                description.events.len() > description.bounds.max_concurrent_invocations as usize,
-            ))
+            Box::new(Dpor::new(shard))
         }
     };
     let budget_ms = options.budget_ms.or(description.bounds.budget_ms);

@@ -22,6 +22,8 @@ mod secrets;
 mod session;
 mod shrink;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use check::check;

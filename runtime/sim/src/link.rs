@@ -45,13 +45,14 @@ impl<'a> Link<'a> {
 
     /// `None`: one of the runs never yielded. An inner error is a mistake in the scenario that this run showed.
     pub fn run(&mut self, conditions: &Conditions, routes: &[Route]) -> Result<Option<Vec<Result<Run>>>> {
-        let Some(mut runs) = self.exchange(conditions, routes.iter(), false)? else { return Ok(None) };
+        let Some(mut runs) = self.exchange(conditions, routes, false)? else { return Ok(None) };
 
         // A bound must never cause a violation, so a failing run that one cut short is judged on how it would go on.
         let is_doubted = |run: &Run| run.cut_short && !run.judgement.failures.is_empty();
         let doubted: Vec<usize> = runs.iter().positions(|run| run.as_ref().is_ok_and(is_doubted)).collect();
         if !doubted.is_empty() {
-            let Some(continued) = self.exchange(conditions, doubted.iter().map(|&at| &routes[at]), true)? else {
+            let again: Vec<Route> = doubted.iter().flat_map(|&at| &runs[at]).map(|run| run.choices().into()).collect();
+            let Some(continued) = self.exchange(conditions, &again, true)? else {
                 return Ok(None);
             };
             for (at, longer) in doubted.into_iter().zip(continued) {
@@ -68,13 +69,13 @@ impl<'a> Link<'a> {
         Ok(Some(runs))
     }
 
-    fn exchange<'r>(
+    fn exchange(
         &mut self,
         conditions: &Conditions,
-        routes: impl Iterator<Item = &'r Route>,
+        routes: &[Route],
         overtime: bool,
     ) -> Result<Option<Vec<Result<Run>>>> {
-        let plans: Vec<Plan> = routes.map(|route| self.plan(route, conditions, overtime)).collect();
+        let plans: Vec<Plan> = routes.iter().map(|route| self.plan(route, conditions, overtime)).collect();
         let asked = plans.len();
         let addresses = std::mem::take(&mut self.tables.unsent);
         let batch =

@@ -17,15 +17,8 @@ pub struct Place {
     pub site: u32,
     pub invocation: u32,
     pub target: u32,
-    pub phase: Phase,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    Effect,
-    Start,
-    Timer,
-    Other,
+    /// It is where an effect takes effect, and not its answer, a start or a timer.
+    pub is_effect: bool,
 }
 
 impl PartialEq for Place {
@@ -53,12 +46,7 @@ impl Book {
             site: stable(&(pattern(&address.target), &address.op, pattern(&address.detail), &address.phase)) as u32,
             invocation: stable(&address.invocation) as u32,
             target: stable(&address.target) as u32,
-            phase: match address.phase.as_str() {
-                "" => Phase::Effect,
-                "start" => Phase::Start,
-                "timer" => Phase::Timer,
-                _ => Phase::Other,
-            },
+            is_effect: address.phase.is_empty(),
         };
         self.0.lock().expect("nothing panics under this lock").entry(place).or_insert(address);
         place

@@ -4,11 +4,12 @@ export const FAULT_KINDS: readonly FaultKind[] = ["crash_before","crash_after","
 
 /**
  * One use of shared state. Two conflict when their resources are the same, their keys are the same or one has
- * none, and they are neither both `read` nor both `add`. The resource `*` conflicts with every turn.
+ * none, and they are neither both `read` nor both `add`. The resource `*` marks a turn that came only because
+ * nothing else could move, which no turn is moved across.
  *
  * Rust itself orders the turns of one invocation, and a turn before those that it enables or disables. All else
- * that one turn could see of another belongs here: stores, an object, module state, the clock, and the order of
- * the entries that a predicate or `refines` selects.
+ * that one turn could see of another belongs here: stores, an object, module state, the clock, the slots, and the
+ * order of the entries that a predicate or `refines` selects.
  */
 export type Access = { resource: string, key?: string, mode: Mode, };
 

@@ -12,7 +12,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::choice::{Choice, Menu, count_faults, with};
 use crate::hash::mix;
-use crate::place::Phase;
 use crate::run::{Point, Run};
 
 type Cost = u32;
@@ -168,7 +167,7 @@ impl Corpus {
                 self.features.insert(*edge, 0);
                 *repeats.entry(*edge).or_default() += 1;
                 // Who came just before whom at a store is what an interleaving changes.
-                if place.phase == Phase::Effect
+                if place.is_effect
                     && let Some((invocation, before)) =
                         last_at_target.insert(place.target, (place.invocation, place.site))
                     && invocation != place.invocation

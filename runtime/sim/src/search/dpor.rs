@@ -46,7 +46,6 @@ struct Branch {
 
 pub struct Dpor {
     shard: Shard,
-    are_slots_scarce: bool,
     /// The plain run's own branches, which go first.
     opening: VecDeque<Branch>,
     /// A stack for each number of faults.
@@ -57,9 +56,9 @@ pub struct Dpor {
 }
 
 impl Dpor {
-    pub fn new(shard: Shard, are_slots_scarce: bool) -> Self {
+    pub fn new(shard: Shard) -> Self {
         let (opening, waiting, out) = Default::default();
-        Self { shard, are_slots_scarce, opening, waiting, out, is_started: false }
+        Self { shard, opening, waiting, out, is_started: false }
     }
 
     fn enqueue(&mut self, branch: Branch) {
@@ -104,7 +103,7 @@ impl Strategy for Dpor {
             return Lesson::Diverged;
         }
 
-        let order = Order::of(run, self.are_slots_scarce);
+        let order = Order::of(run);
         let (base, redundant_at) = Base::of(run, &order, branch.as_ref());
         let mut growth =
             Growth { points: &run.points, order: &order, paths, base: Rc::new(base), branches: Vec::new() };

@@ -1,15 +1,14 @@
 //! The happens-before order of one run's turns, and the races in it.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::choice::Menu;
-use crate::place::{Phase, Place};
+use crate::place::Place;
 use crate::run::{Run, Touch};
 
 pub struct Order<'a> {
     pub turns: Vec<Turn<'a>>,
-    /// Whether events compete for the right to be in flight.
-    are_slots_scarce: bool,
 }
 
 pub struct Turn<'a> {
@@ -27,8 +26,8 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Order<'a> {
-    pub fn of(run: &'a Run, are_slots_scarce: bool) -> Self {
-        let mut order = Self { turns: Vec::new(), are_slots_scarce };
+    pub fn of(run: &'a Run) -> Self {
+        let mut order = Self { turns: Vec::new() };
         let mut causes = FxHashMap::<Place, Option<usize>>::default();
         for (index, point) in run.points.iter().enumerate() {
             let Menu::Turn { enabled, .. } = &point.menu else { continue };
@@ -38,7 +37,7 @@ impl<'a> Order<'a> {
             let (cause, past) = (causes[&action], Bits::new(now));
             let mut turn = Turn { point: index, enabled, action, footprint, cause, past, direct: Vec::new() };
             for (earlier, other) in order.turns.iter().enumerate().rev() {
-                if !turn.past.contains(earlier) && (cause == Some(earlier) || order.conflict(other, &turn)) {
+                if !turn.past.contains(earlier) && (cause == Some(earlier) || other.conflicts(&turn)) {
                     turn.past.add(earlier, &other.past);
                     turn.direct.push(earlier);
                 }
@@ -55,20 +54,24 @@ impl<'a> Order<'a> {
 
     /// For each race that ends at `later`: the turn at which to branch, and the options there of which any one
     /// leads to a run with the race reversed.
-    pub fn reversals(&self, later: usize) -> impl Iterator<Item = (usize, Vec<u32>)> {
+    pub fn reversals(&self, later: usize) -> Vec<(usize, Vec<u32>)> {
         let turn = &self.turns[later];
-        let is_race = move |&&earlier: &&usize| {
-            // The clock jumps to a timer only when nothing else can move.
-            let is_idle_timer = turn.action.phase == Phase::Timer && turn.enabled.len() == 1 && turn.sees_everything();
-            let is_own_code = self.turns[earlier].action.invocation == turn.action.invocation;
-            turn.cause != Some(earlier) || !(is_own_code || is_idle_timer)
-        };
-        turn.direct.iter().filter(is_race).filter_map(move |&earlier| {
-            // What waited on a gate cannot overtake the turn that opened it, but may overtake the one that shut it.
-            let further = (0..earlier).rev().filter(|&at| self.conflict(&self.turns[at], turn));
-            let mut branches = [earlier].into_iter().chain(further).map(|at| (at, self.initials(at, later)));
-            branches.find(|(_, options)| !options.is_empty())
-        })
+        let is_own = |at: usize| self.turns[at].action.invocation == turn.action.invocation;
+        let mut rivals = Vec::new();
+        for &earlier in turn.direct.iter().filter(|_| !turn.is_barrier()) {
+            if turn.cause != Some(earlier) {
+                rivals.push(earlier);
+            } else if !is_own(earlier) {
+                // What waited for a gate or a slot may be unable to overtake the turn that freed it, and yet able to
+                // overtake the one that took it.
+                let own_past = (0..later).rfind(|&at| is_own(at)).map(|at| (at, &self.turns[at].past));
+                let is_movable = |at: usize| own_past.is_none_or(|(own, past)| at > own || at < own && !past.contains(at));
+                let conflicting = (0..=earlier).rev().filter(|&at| at == earlier || self.turns[at].conflicts(turn));
+                let movable = conflicting.take_while_inclusive(|&at| !self.turns[at].is_barrier()).filter(|&at| is_movable(at));
+                rivals.extend(movable.take_while_inclusive(|&at| !self.turns[at].enabled.contains(&turn.action)));
+            }
+        }
+        rivals.into_iter().map(|at| (at, self.initials(at, later))).filter(|(_, options)| !options.is_empty()).collect()
     }
 
     /// The options at `earlier` that can begin the turns which do not depend on it, followed by `later`.
@@ -85,19 +88,18 @@ impl<'a> Order<'a> {
         }
         options
     }
-
-    fn conflict(&self, a: &Turn, b: &Turn) -> bool {
-        let compete = self.are_slots_scarce && a.action.phase == Phase::Start && b.action.phase == Phase::Start;
-        compete
-            || a.action.invocation == b.action.invocation
-            || a.sees_everything()
-            || b.sees_everything()
-            || a.footprint.iter().any(|touch| b.footprint.iter().any(|other| touch.conflicts(other)))
-    }
 }
 
 impl Turn<'_> {
-    fn sees_everything(&self) -> bool {
+    fn conflicts(&self, later: &Turn) -> bool {
+        self.action.invocation == later.action.invocation
+            || self.is_barrier()
+            || later.is_barrier()
+            || self.footprint.iter().any(|touch| later.footprint.iter().any(|other| touch.conflicts(other)))
+    }
+
+    /// Nothing else could move before it, and the clock jumped.
+    fn is_barrier(&self) -> bool {
         self.footprint.iter().any(|touch| touch.resource.is_none())
     }
 }
