@@ -6,6 +6,7 @@ mod exit;
 #[cfg(feature = "linked-z3")]
 mod linked_z3;
 mod output;
+mod scenario;
 mod uri;
 mod watch;
 

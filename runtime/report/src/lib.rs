@@ -1,6 +1,7 @@
 //! The report as data, and its renderings. May import `ir`.
 
 mod diagnostic;
+mod page;
 mod pinned;
 mod regression;
 mod report;
@@ -14,6 +15,7 @@ mod trace;
 mod verdict;
 
 pub use diagnostic::*;
+pub use page::render_page;
 pub use pinned::Pinned;
 pub use regression::RegressionTest;
 pub use report::*;

@@ -56,7 +56,8 @@ impl RegressionTest<'_> {
     }
 
     fn pinned(&self) -> String {
-        let Pinned { schema_version, invariant, kept_events, wrangler, schedule } = Pinned::of(self.found, self.wrangler.clone());
+        let Pinned { schema_version, invariant, kept_events, wrangler, schedule } =
+            Pinned::of(self.found, self.wrangler.clone());
         let wrangler = wrangler.map(|path| format!("  wrangler: {},\n", literal(path))).unwrap_or_default();
         format!(
             "const pinned = {{\n  schemaVersion: {schema_version},\n  invariant: {},\n  keptEvents: {},\n{wrangler}  schedule: {{\n    \
@@ -74,7 +75,10 @@ fn rows(items: &[impl Serialize]) -> String {
     let rows = items.iter().map(|item| match serde_json::to_value(item) {
         // Two addresses are too long for one line.
         Ok(Value::Object(fields)) if fields.contains_key("after") => {
-            format!("      {{\n{}      }},\n", fields.iter().map(|(key, value)| format!("        {key}: {},\n", literal(value))).join(""))
+            format!(
+                "      {{\n{}      }},\n",
+                fields.iter().map(|(key, value)| format!("        {key}: {},\n", literal(value))).join("")
+            )
         }
         _ => format!("      {},\n", literal(item)),
     });

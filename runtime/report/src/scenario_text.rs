@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use crate::steps::{Step, clip, duration, key_steps, steps};
 use crate::{
-    Counterexample, Coverage, Finding, Report, ScenarioVerdict, Schedule, ScheduledTurn, Source, Style, UnsupportedCause,
-    Violation, grouped, plural, render_specs,
+    Counterexample, Coverage, Finding, Report, ScenarioVerdict, Schedule, ScheduledTurn, Source, Style,
+    UnsupportedCause, Violation, grouped, plural, render_specs,
 };
 
 const WIDTH: usize = 118;
@@ -70,7 +70,9 @@ impl ScenarioVerdict {
         if bounds.faults.len() < crate::FaultKind::ALL.len() {
             limits.push(format!("only [{}]", bounds.faults.iter().join(", ")));
         }
-        limits.extend(bounds.faults_at.iter().map(|sites| format!("faults only at {}", plural(sites.len(), "chosen site"))));
+        limits.extend(
+            bounds.faults_at.iter().map(|sites| format!("faults only at {}", plural(sites.len(), "chosen site"))),
+        );
         limits.extend(bounds.shard.iter().map(|shard| format!("shard {shard}")));
         limits.join(", ")
     }
@@ -134,7 +136,10 @@ impl Page {
             if is_shown {
                 group.for_each(|(_, step)| self.trace_step(step, violation, width));
             } else {
-                self.line(4, &style.dim(&format!("... {}; --json and --html have them all", plural(group.count(), "more step"))));
+                self.line(
+                    4,
+                    &style.dim(&format!("... {}; --json and --html have them all", plural(group.count(), "more step"))),
+                );
             }
         }
     }
@@ -146,7 +151,8 @@ impl Page {
             self.text.push('\n');
         }
         let title = clip(&step.title(), room);
-        let is_last_evidence = step.results.iter().chain([&step.call]).any(|it| violation.evidence.last() == Some(&it.seq));
+        let is_last_evidence =
+            step.results.iter().chain([&step.call]).any(|it| violation.evidence.last() == Some(&it.seq));
         let mark = if is_last_evidence { style.red("  <- breaks the invariant") } else { String::new() };
         self.line(2, &format!("{number:>2}. {:width$}  {}{mark}", who(step), style.bold(&title)));
         for line in wrap(&clip(&step.request(), 2 * room), room) {
@@ -172,7 +178,10 @@ impl Page {
             (true, false) => " ".to_owned(),
         };
         let faults = step.faults.iter().map(|(fault, _)| format!(" [{fault}]")).join("");
-        let outcome = Some(clip(&step.outcome(), 36)).filter(|it| !it.is_empty()).map(|it| format!(" -> {it}")).unwrap_or_default();
+        let outcome = Some(clip(&step.outcome(), 36))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!(" -> {it}"))
+            .unwrap_or_default();
         let room = WIDTH.saturating_sub(width + 16 + faults.len() + outcome.chars().count()).max(30);
         let what = clip(&format!("{} {}", step.title(), step.request()), room) + &outcome;
         let what = if step.is_note() { style.dim(&what) } else { what };
@@ -184,9 +193,13 @@ impl Page {
     fn bounded(&mut self, verdict: &ScenarioVerdict, coverage: &Coverage) {
         let schedules = plural(coverage.schedules as usize, "schedule");
         let extent = match verdict.reached.exhaustive {
-            Some(exhaustive) if exhaustive.complete && verdict.bounds.shard.is_some() => "Every schedule of this shard ran.",
+            Some(exhaustive) if exhaustive.complete && verdict.bounds.shard.is_some() => {
+                "Every schedule of this shard ran."
+            }
             Some(exhaustive) if exhaustive.complete => "Every schedule within the bounds ran.",
-            _ if coverage.every_single_fault => "Each single fault was tried, but not every schedule within the bounds ran.",
+            _ if coverage.every_single_fault => {
+                "Each single fault was tried, but not every schedule within the bounds ran."
+            }
             _ => "Not every schedule within the bounds ran, nor every single fault.",
         };
         self.paragraph(&format!("No invariant failed in {schedules}. {extent} This is a bounded search, not a proof."));
@@ -196,24 +209,38 @@ impl Page {
 
         self.heading("Coverage");
         let counts = coverage.schedules_by_faults.iter().enumerate();
-        let counts = counts.map(|(faults, count)| format!("{} with {}", grouped(*count as usize), plural(faults, "fault")));
+        let counts =
+            counts.map(|(faults, count)| format!("{} with {}", grouped(*count as usize), plural(faults, "fault")));
         self.paragraph(&format!("Schedules: {}. Effects, and the faults that each met:", counts.format(", ")));
         let sites = coverage.sites.iter().sorted_by_key(|site| site.missed.is_empty()).take(MAX_SITES);
-        let sites = sites.map(|site| (clip(&format!("{} {} {}", site.target, site.op, site.detail), 56), site)).collect_vec();
+        let sites =
+            sites.map(|site| (clip(&format!("{} {} {}", site.target, site.op, site.detail), 56), site)).collect_vec();
         let width = sites.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
         for (name, site) in sites {
-            let missed = (!site.missed.is_empty()).then(|| self.style.yellow(&format!(" (not tried: {})", site.missed.iter().join(" "))));
-            self.line(4, &format!("{name:width$}  {}{}", self.style.dim(&site.met.iter().join(" ")), missed.unwrap_or_default()));
+            let missed = (!site.missed.is_empty())
+                .then(|| self.style.yellow(&format!(" (not tried: {})", site.missed.iter().join(" "))));
+            self.line(
+                4,
+                &format!("{name:width$}  {}{}", self.style.dim(&site.met.iter().join(" ")), missed.unwrap_or_default()),
+            );
         }
         if let Some(more @ 1..) = coverage.sites.len().checked_sub(MAX_SITES) {
             self.line(4, &self.style.dim(&format!("... and {more} more; --json has them all")));
         }
     }
 
-    fn unsupported(&mut self, cause: UnsupportedCause, reason: &str, source: Option<&Source>, schedule: Option<&Schedule>) {
+    fn unsupported(
+        &mut self,
+        cause: UnsupportedCause,
+        reason: &str,
+        source: Option<&Source>,
+        schedule: Option<&Schedule>,
+    ) {
         let meaning = match cause {
             UnsupportedCause::UnsupportedApi => "unsupported_api: a run did something that has no model",
-            UnsupportedCause::UnsupportedBounds => "unsupported_bounds: the scenario asks for more than can be simulated",
+            UnsupportedCause::UnsupportedBounds => {
+                "unsupported_bounds: the scenario asks for more than can be simulated"
+            }
             UnsupportedCause::NotReplayable => "not_replayable: a run could not be repeated",
             UnsupportedCause::NoProgress => "no_progress: a run could not finish",
             UnsupportedCause::Vacuous => "vacuous: the search never reached what the scenario is about",
@@ -225,7 +252,10 @@ impl Page {
         }
         for fault in schedule.iter().flat_map(|schedule| &schedule.faults) {
             let at = &fault.at;
-            self.paragraph(&format!("That run had the fault {} in {}, at {} {} {}", fault.fault, at.invocation, at.target, at.op, at.detail));
+            self.paragraph(&format!(
+                "That run had the fault {} in {}, at {} {} {}",
+                fault.fault, at.invocation, at.target, at.op, at.detail
+            ));
         }
     }
 

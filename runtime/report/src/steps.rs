@@ -28,7 +28,9 @@ pub fn steps(entries: &[Entry]) -> Vec<Step<'_>> {
         });
         match entry.kind {
             EntryKind::Result => steps[at].results.push(entry),
-            EntryKind::Fault => steps[at].faults.extend(FaultKind::deserialize(&entry.payload["fault"]).map(|kind| (kind, entry))),
+            EntryKind::Fault => {
+                steps[at].faults.extend(FaultKind::deserialize(&entry.payload["fault"]).map(|kind| (kind, entry)))
+            }
             EntryKind::Call | EntryKind::Snapshot => {}
         }
     }
@@ -39,7 +41,8 @@ pub fn steps(entries: &[Entry]) -> Vec<Step<'_>> {
 /// The indices of the few steps that tell how the violation came about.
 pub fn key_steps(steps: &[Step], violation: &Violation) -> Vec<usize> {
     let effects = || (0..steps.len()).filter(|&at| !steps[at].is_note());
-    let next_own = |at: usize| effects().find(|&next| next > at && steps[next].call.invocation == steps[at].call.invocation);
+    let next_own =
+        |at: usize| effects().find(|&next| next > at && steps[next].call.invocation == steps[at].call.invocation);
     let faulted = || (0..steps.len()).filter(|&at| !steps[at].faults.is_empty());
     let evidence = effects().filter(|&at| steps[at].is_evidence(violation)).collect_vec();
     let preempted = effects().tuple_windows().filter(|&(at, next)| next_own(at).is_some_and(|own| own != next));
@@ -48,7 +51,8 @@ pub fn key_steps(steps: &[Step], violation: &Violation) -> Vec<usize> {
     // Then, while there is room: where a race opened, and, with no evidence to go on, what else is likely to matter.
     let mut more = preempted.map(|(at, _)| at).collect_vec();
     if evidence.is_empty() {
-        let words: HashSet<&str> = violation.message.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)).collect();
+        let words: HashSet<&str> =
+            violation.message.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)).collect();
         more.extend(faulted().filter_map(next_own));
         more.extend(effects().rev().filter(|&at| mentions(&steps[at].call.payload["args"], &words)).take(4));
         more.extend(effects().rev().filter(|&at| next_own(at).is_none()).take(3));
@@ -128,15 +132,20 @@ impl<'a> Step<'a> {
         };
         let result = &entry.payload["result"];
         let Some(fields) = result.as_object().filter(|_| !entry.target.starts_with("Core:")) else {
-            return if is_nothing(result) && !entry.target.starts_with("Core:") { String::new() } else { source_text(result) };
+            return if is_nothing(result) && !entry.target.starts_with("Core:") {
+                String::new()
+            } else {
+                source_text(result)
+            };
         };
         let words = fields.iter().filter_map(|(name, value)| match (name.as_str(), value) {
-            ("lastRowId" | "headers", _) | ("ok" | "effective" | "stored" | "written", Value::Bool(true)) => None,
+            ("lastRowId" | "headers" | "results", _) | ("ok" | "effective" | "stored" | "written", Value::Bool(true)) => None,
             ("ok", _) if fields.contains_key("status") => None,
             ("effective" | "stored" | "written", Value::Bool(false)) => Some("no effect".to_owned()),
             ("changes", Value::Number(count)) => {
                 let count = count.as_u64().unwrap_or_default() as usize;
-                let is_read = count == 0 && (fields.contains_key("row") || result["rows"].get(0).is_some() || entry.op != "run");
+                let is_read =
+                    count == 0 && (fields.contains_key("row") || result["rows"].get(0).is_some() || entry.op != "run");
                 (!is_read).then(|| format!("{} changed", plural(count, "row")))
             }
             ("row", _) if fields.contains_key("rows") && entry.op != "first" => None,
@@ -191,7 +200,8 @@ pub fn source_text(value: &Value) -> String {
 
 /// On one line of at most `width` letters, with nothing in it that a terminal would act on.
 pub fn clip(text: &str, width: usize) -> String {
-    let line = text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|it| !it.is_empty()).join(" ");
+    let line =
+        text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|it| !it.is_empty()).join(" ");
     if line.chars().count() <= width { line } else { line.chars().take(width - 1).chain(['…']).collect() }
 }
 

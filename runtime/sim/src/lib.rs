@@ -10,6 +10,7 @@ mod guard;
 mod hash;
 mod judge;
 mod link;
+mod live;
 mod options;
 mod place;
 mod platform;
@@ -27,6 +28,8 @@ mod tests;
 mod verdict;
 
 pub use check::check;
+pub use eutaxy_refines::CompiledCore;
+pub use live::Live;
 pub use options::{Method, Observer, Options, Progress, Stage};
 pub use platform::{Executor, Platform};
 pub use replay::replay;

@@ -25,5 +25,5 @@ pub trait Executor: Send {
     /// `None`: a run never yielded, and the process was killed.
     fn run(&mut self, batch: Batch) -> Result<Option<BatchReply>>;
 
-    fn decide(&mut self, module: u32, function: &str, args: &[Value]) -> Option<Ending>;
+    fn decide(&mut self, module: u32, function: &str, args: &[Value]) -> Result<Ending>;
 }

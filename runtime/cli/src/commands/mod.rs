@@ -1,8 +1,10 @@
 //! One file for each command. Its `Args` carries the command's help, and `run` does the work.
 
+mod check;
 mod completions;
 pub mod draft;
 pub mod prover;
+mod replay;
 pub mod report;
 
 use crate::exit::Exit;
@@ -11,6 +13,8 @@ use crate::exit::Exit;
 pub enum Command {
     Report(report::Args),
     Draft(draft::Args),
+    Check(check::Args),
+    Replay(replay::Args),
     Prover(prover::Args),
     Completions(completions::Args),
     #[cfg(feature = "linked-z3")]
@@ -23,6 +27,8 @@ impl Command {
         match self {
             Command::Report(args) => report::run(args),
             Command::Draft(args) => draft::run(args),
+            Command::Check(args) => check::run(args),
+            Command::Replay(args) => replay::run(args),
             Command::Prover(args) => prover::run(args),
             Command::Completions(args) => completions::run(args),
             #[cfg(feature = "linked-z3")]

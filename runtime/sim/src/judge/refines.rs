@@ -112,12 +112,17 @@ impl RefinesJudge {
             }
         }
 
+        let mut trouble = None;
         let mut decide = |args: &[Value]| {
             let module = own().next()?.module;
             let compiled = self.core(module).and_then(|core| core.decide(args));
-            compiled.or_else(|| executor.decide(module, &self.rule.function, args))
+            compiled.or_else(|| {
+                executor.decide(module, &self.rule.function, args).map_err(|error| trouble = Some(error)).ok()
+            })
         };
-        Ok(backend::check(&self.rule, &log, &mut decide).map(|breach| Failure {
+        let breach = backend::check(&self.rule, &log, &mut decide);
+        trouble.map_or(Ok(()), Err)?;
+        Ok(breach.map(|breach| Failure {
             message: breach.message,
             keys: [breach.check.name().into()].into_iter().chain(breach.key).collect(),
             evidence: breach.evidence,

@@ -65,9 +65,11 @@ impl<'a> Order<'a> {
                 // What waited for a gate or a slot may be unable to overtake the turn that freed it, and yet able to
                 // overtake the one that took it.
                 let own_past = (0..later).rfind(|&at| is_own(at)).map(|at| (at, &self.turns[at].past));
-                let is_movable = |at: usize| own_past.is_none_or(|(own, past)| at > own || at < own && !past.contains(at));
+                let is_movable =
+                    |at: usize| own_past.is_none_or(|(own, past)| at > own || at < own && !past.contains(at));
                 let conflicting = (0..=earlier).rev().filter(|&at| at == earlier || self.turns[at].conflicts(turn));
-                let movable = conflicting.take_while_inclusive(|&at| !self.turns[at].is_barrier()).filter(|&at| is_movable(at));
+                let movable =
+                    conflicting.take_while_inclusive(|&at| !self.turns[at].is_barrier()).filter(|&at| is_movable(at));
                 rivals.extend(movable.take_while_inclusive(|&at| !self.turns[at].enabled.contains(&turn.action)));
             }
         }

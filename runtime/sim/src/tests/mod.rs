@@ -72,7 +72,9 @@ fn the_unreduced_count_is_the_multinomial() {
 
 #[test]
 fn no_schedule_runs_twice() {
-    for (toy, max_runs) in [(Toy::new(vec![increment(); 2], 2, 1), None), (Toy::new(vec![increment(); 4], 3, 2), Some(3_000))] {
+    for (toy, max_runs) in
+        [(Toy::new(vec![increment(); 2], 2, 1), None), (Toy::new(vec![increment(); 4], 3, 2), Some(3_000))]
+    {
         let reached = verdict(&toy, &Options { max_runs, ..options(Method::Guided) }).reached;
         let stories = toy.take_records().into_iter().map(|(story, _)| story).collect_vec();
         assert_eq!(stories.len() as u64, reached.runs);
@@ -88,7 +90,10 @@ fn the_reduced_search_reaches_every_end_state() {
     let mut compared = 0;
     for seed in 0..count {
         let toy = random_toy(seed);
-        let Some((classes, reduced)) = finish(&toy, &Options { max_runs: Some(600), ..options(Method::Exhaustive) }) else { continue };
+        let Some((classes, reduced)) = finish(&toy, &Options { max_runs: Some(600), ..options(Method::Exhaustive) })
+        else {
+            continue;
+        };
         let whole = verdict(&toy, &Options { max_runs: Some(600), ..options(Method::Guided) }).reached;
         let unreduced: BTreeSet<State> = toy.take_records().into_iter().map(|(_, state)| state).collect();
         assert!(unreduced.is_subset(&reduced), "seed {seed}: {:?}, {} slots", toy.programs, toy.slots);
@@ -114,7 +119,8 @@ fn shards_are_disjoint_and_add_up() {
     };
     let whole = stories(None);
     // Every shard starts with the plain run, to learn what there is to share out.
-    let parts = (1..=3).flat_map(|index| stories(Some(Shard { index, count: 3 })).into_iter().skip(usize::from(index > 1)));
+    let parts =
+        (1..=3).flat_map(|index| stories(Some(Shard { index, count: 3 })).into_iter().skip(usize::from(index > 1)));
     assert_eq!(parts.sorted().collect_vec(), whole.into_iter().sorted().collect_vec());
 }
 
@@ -130,7 +136,8 @@ fn the_verdict_does_not_depend_on_the_jobs() {
 
 fn lost_update() -> Toy {
     let noise = || vec![Read(1), Write(1, 1), Write(2, 1)];
-    let holds = |state: &State| state.store[0] >= [1, 3].iter().filter(|&&it| state.answers[it].is_some()).count() as i64;
+    let holds =
+        |state: &State| state.store[0] >= [1, 3].iter().filter(|&&it| state.answers[it].is_some()).count() as i64;
     Toy { holds, ..Toy::new(vec![noise(), increment(), noise(), increment(), noise()], 3, 2) }
 }
 
@@ -166,7 +173,9 @@ fn a_pinned_bug_is_found_again_after_an_edit_and_not_after_its_fix() {
 #[test]
 fn a_run_that_never_yields_is_named() {
     let toy = Toy { hangs_in: Some(2), ..Toy::new(vec![increment(); 3], 1, 1) };
-    let Finding::Unsupported { cause, schedule, .. } = verdict(&toy, &options(Method::Guided)).finding else { panic!() };
+    let Finding::Unsupported { cause, schedule, .. } = verdict(&toy, &options(Method::Guided)).finding else {
+        panic!()
+    };
     assert_eq!(cause, UnsupportedCause::NoProgress);
     assert_eq!(schedule.unwrap().faults[0].at.invocation, "e2#1");
 }

@@ -63,7 +63,12 @@ impl Toy {
 
 impl Platform for Toy {
     fn start(&self) -> Result<Box<dyn Executor>> {
-        Ok(Box::new(Process { toy: self.clone(), addresses: IndexSet::new(), known: HashMap::new(), accesses: IndexSet::new() }))
+        Ok(Box::new(Process {
+            toy: self.clone(),
+            addresses: IndexSet::new(),
+            known: HashMap::new(),
+            accesses: IndexSet::new(),
+        }))
     }
 
     fn locate(&self, _: &str) -> Option<Source> {
@@ -126,8 +131,8 @@ impl Executor for Process {
         }))
     }
 
-    fn decide(&mut self, _: u32, _: &str, _: &[Value]) -> Option<Ending> {
-        None
+    fn decide(&mut self, _: u32, _: &str, _: &[Value]) -> Result<Ending> {
+        anyhow::bail!("a toy has no core")
     }
 }
 
@@ -168,8 +173,14 @@ impl Process {
                 if faults < settings.max_faults {
                     let forced = plan.faults.iter().find(|(at, _)| *at == action).map(|(_, kind)| *kind);
                     let drawing = tail.filter(|tail| random.f64() < tail.fault_rate);
-                    fault = forced.or_else(|| random.choice(kinds(self.toy.faults & drawing?.fault_mask).collect::<Vec<_>>()));
-                    outcome.offers.extend([turn as i32, action as i32, self.toy.faults.into(), fault.map_or(0, |it| it as i32 + 1)]);
+                    fault = forced
+                        .or_else(|| random.choice(kinds(self.toy.faults & drawing?.fault_mask).collect::<Vec<_>>()));
+                    outcome.offers.extend([
+                        turn as i32,
+                        action as i32,
+                        self.toy.faults.into(),
+                        fault.map_or(0, |it| it as i32 + 1),
+                    ]);
                 }
                 // Even a failed attempt to enter has waited for the gate.
                 touched.extend(matches!(program[thread.at], Op::Enter | Op::Leave).then_some(("gate", 0, Mode::Write)));
@@ -206,7 +217,8 @@ impl Process {
                     return None;
                 }
                 story.push(fault.to_string());
-                (faults, thread) = (faults + 1, Thread { attempt: thread.attempt + 1, at: 0, phase: "start", ..thread });
+                (faults, thread) =
+                    (faults + 1, Thread { attempt: thread.attempt + 1, at: 0, phase: "start", ..thread });
             }
             threads.iter_mut().filter(|other| other.event == running).for_each(|other| *other = thread);
             if is_done {
