@@ -5,6 +5,8 @@ mod draft;
 mod exit;
 #[cfg(feature = "linked-z3")]
 mod linked_z3;
+mod lsp;
+mod mcp;
 mod output;
 mod scenario;
 mod uri;

@@ -75,6 +75,12 @@ impl Ladder {
         Analysis { workspace, modules: targets.iter().zip(specs).map(module).collect() }
     }
 
+    /// The spec file, and the project's files that it imports at any depth.
+    pub fn files_of(&mut self, spec: &Path) -> Vec<PathBuf> {
+        let spec = self.frontend.spec(&Workspace::new(spec, self.buffers.clone()), &path_text(spec));
+        spec.files.iter().map(PathBuf::from).collect()
+    }
+
     /// The IR of one function of a module, on its declared parameter types.
     pub fn function(&mut self, module: &Path, name: &str) -> Result<(Program, FuncId), eutaxy_ir::Diagnostic> {
         self.frontend.function(&Workspace::new(module, self.buffers.clone()), &path_text(module), name)

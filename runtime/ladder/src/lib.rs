@@ -27,6 +27,7 @@ use eutaxy_report::SpecVerdict;
 
 pub use analysis::{Analysis, Ladder};
 pub use cancellation::Cancellation;
+pub use parallel::spawn;
 pub use smt::Z3Solver;
 pub use target::{Target, walk};
 pub use workspace::{Buffers, Workspace, real_path};

@@ -7,8 +7,13 @@ use anyhow::{Result, bail};
 
 use crate::{Cancellation, lock};
 
-/// Provers recurse as deeply as the user's code nests.
-pub const STACK_BYTES: usize = 64 << 20;
+/// Only reserved. Whatever handles the IR recurses once for each statement of the user's longest function.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Starts a thread with the stack that holding an [`crate::Analysis`] may need.
+pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> std::thread::JoinHandle<T> {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).expect("the system has room for a thread")
+}
 
 /// Starts the items in order, and no more of them after an error. Each thread has a state of its own.
 pub fn for_each<T: Sync, S: Default>(

@@ -128,6 +128,14 @@ impl SpecVerdict {
             .collect()
     }
 
+    /// A few words, for beside the property's name in an editor.
+    pub fn label(&self) -> String {
+        match self.kind {
+            SpecKind::Proven { .. } => format!("PROVEN {}", self.provers()),
+            _ => self.kind.name().to_owned(),
+        }
+    }
+
     /// The verdict whole, as plain text for an editor or a code scanner.
     pub fn message(&self) -> String {
         let summary = self.summary().replace(&format!(", at {}", self.location), "");

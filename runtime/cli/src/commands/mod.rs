@@ -3,6 +3,8 @@
 mod check;
 mod completions;
 pub mod draft;
+mod lsp;
+mod mcp;
 pub mod prover;
 mod replay;
 pub mod report;
@@ -16,6 +18,8 @@ pub enum Command {
     Check(check::Args),
     Replay(replay::Args),
     Prover(prover::Args),
+    Mcp(mcp::Args),
+    Lsp(lsp::Args),
     Completions(completions::Args),
     #[cfg(feature = "linked-z3")]
     #[command(name = eutaxy_host::z3::LINKED_COMMAND, hide = true)]
@@ -30,6 +34,8 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Replay(args) => replay::run(args),
             Command::Prover(args) => prover::run(args),
+            Command::Mcp(args) => mcp::run(args),
+            Command::Lsp(args) => lsp::run(args),
             Command::Completions(args) => completions::run(args),
             #[cfg(feature = "linked-z3")]
             Command::LinkedZ3 => crate::linked_z3::serve(),

@@ -94,8 +94,8 @@ impl Generator {
         let weights: Vec<_> = rates.iter().map(|rate| rate + best / 50.0).collect();
         let chance_of_change = 0.06 + 0.8 * (1.0 - best).powi(3);
         let one = |_| {
-            let first = self.input(&weights, chance_of_change);
-            if first.1.is_new || self.drawn < self.edge_inputs { first } else { self.input(&weights, chance_of_change) }
+            let first = self.input(&weights, chance_of_change, false);
+            if first.1.is_new || self.drawn < self.edge_inputs { first } else { self.input(&weights, 0.0, true) }
         };
         (0..count).map(one).unzip()
     }
@@ -137,7 +137,7 @@ impl Generator {
         self.tame = true;
     }
 
-    fn input(&mut self, weights: &[f32], chance_of_change: f32) -> (Input, Origin) {
+    fn input(&mut self, weights: &[f32], chance_of_change: f32, is_retry: bool) -> (Input, Origin) {
         let mut left = self.rng.f32() * weights.iter().sum::<f32>();
         let way = weights.iter().position(|weight| {
             left -= weight;
@@ -149,6 +149,7 @@ impl Generator {
         let temper = match self.rng.u8(..20) {
             _ if self.drawn == 0 => Temper::Simplest,
             _ if self.drawn < self.edge_inputs => Temper::Edges(self.drawn - 1),
+            _ if is_retry => Temper::Wide,
             0 => Temper::Edges(self.drawn),
             1..4 => Temper::Small,
             4 | 5 => Temper::Runs([1.0, 1.0, 0.0, -1.0][self.rng.usize(..4)]),
