@@ -111,6 +111,7 @@ impl<'a> Walk<'a> {
                 }
             }
             (Value::Request, "formData" | "parseBody", _) => Value::Entries(Part::Form),
+            (Value::Request, "get", Some(_)) => self.member(Value::Request, "var"),
             (Value::Request, "query", None) => Value::Entries(Part::Query),
             (Value::Request, "query", Some(key)) => self.entry(Part::Query, &key),
             (Value::Request, "header", Some(key)) if arguments.len() == 1 => self.entry(Part::Headers, &key),
@@ -198,6 +199,18 @@ impl<'a> Walk<'a> {
         if let ("hono/cookie", [Value::Request, Value::Text(name)]) = (package, arguments.as_slice()) {
             return self.cookie(name);
         }
+        let options = arguments.first().cloned().unwrap_or_default();
+        if let ("hono/bearer-auth", Value::Object(options)) = (package, &options) {
+            let token = self.field(*options, "token").literal_text().map(|token| format!("Bearer {token}"));
+            let demand = Fact::Entry(Part::Headers, "authorization".into(), token);
+            self.note(demand.clone());
+            return Value::holds([demand]);
+        }
+        if let ("itty-router", Value::Object(options)) = (package, options)
+            && let Value::Text(base) = self.field(options, "base")
+        {
+            return self.mounted(package, 0, &base);
+        }
         let wrapped = arguments.iter().rev().find_map(|argument| match argument {
             // An ORM over a database, or a stub by name.
             Value::Binding(binding) => Some(Value::Stub(binding.clone())),
@@ -234,7 +247,7 @@ impl<'a> Walk<'a> {
     }
 
     fn cookie(&mut self, name: &str) -> Value<'a> {
-        self.facts.push(Fact::Entry(Part::Headers, "cookie".into(), Some(format!("{name}=example"))));
+        self.note(Fact::Entry(Part::Headers, "cookie".into(), Some(format!("{name}=example"))));
         Value::Unknown
     }
 

@@ -273,6 +273,8 @@ impl<'a> Walk<'a> {
             (Value::Env, _) => self.environment(name),
             (_, "env") => Value::Env,
             (Value::Request, "req" | "raw" | "request") => Value::Request,
+            // Middleware puts database clients and the like there.
+            (Value::Request, "var") => Value::Stub(String::new()),
             (Value::Request, "url") => Value::Url,
             (Value::Request, "method") => Value::Text(METHOD.into()),
             (Value::Request, "headers") => Value::Entries(Part::Headers),
@@ -292,7 +294,7 @@ impl<'a> Walk<'a> {
         match list {
             Value::List(values) => values.into_iter().nth(index).unwrap_or_default(),
             Value::Segments(first) if index < MAX_PATH_STEPS => {
-                self.facts.push(Fact::Segment(first + index, None));
+                self.note(Fact::Segment(first + index, None));
                 Value::Segment(first + index)
             }
             other => self.element(other),

@@ -17,6 +17,8 @@ pub struct Object<'a> {
     /// Names of an instance's methods.
     pub public: Vec<String>,
     pub decorated: Vec<String>,
+    /// Whether something unknown was spread into it.
+    pub has_unseen_fields: bool,
     getters: Vec<String>,
 }
 
@@ -45,7 +47,10 @@ impl<'a> Walk<'a> {
             let fields = match property {
                 PropOrSpread::Spread(spread) => match self.expression(&spread.expr) {
                     Value::Object(other) => self.objects[other].fields.clone().into_iter().collect(),
-                    _ => Vec::new(),
+                    _ => {
+                        self.objects[index].has_unseen_fields = true;
+                        Vec::new()
+                    }
                 },
                 PropOrSpread::Prop(property) => match &**property {
                     Prop::Shorthand(name) => vec![(name.sym.to_string(), self.name(name))],

@@ -1,5 +1,6 @@
 //! The requests that make the Worker do something: from a router's table, or from the conditions in `fetch()`.
 
+use eutaxy_ir::Literal;
 use indexmap::IndexMap;
 
 use super::Route;
@@ -53,9 +54,7 @@ impl<'a> Walk<'a> {
                 self.routes.mounts.insert(*child, (router, prefix.to_owned()));
             }
             ("BASEPATH", Some(prefix), _) => {
-                let child = self.made_by(package);
-                self.routes.mounts.insert(self.packages, (router, prefix.to_owned()));
-                return Some(child);
+                return Some(self.mounted(package, router, prefix));
             }
             ("USE", ..) | ("GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "ALL", Some(_), [_, _, ..]) => {
                 let path = path.unwrap_or("*").to_owned();
@@ -69,14 +68,20 @@ impl<'a> Walk<'a> {
         Some(Value::Package(package.to_owned(), router))
     }
 
+    /// A new router whose routes stand under `prefix` of `parent`.
+    pub fn mounted(&mut self, package: &str, parent: usize, prefix: &str) -> Value<'a> {
+        let router = self.made_by(package);
+        self.routes.mounts.insert(self.packages, (parent, prefix.to_owned()));
+        router
+    }
+
     pub fn serve_registered_routes(&mut self) {
         let registered = self.routes.registered.clone();
         for route in &registered {
             let Some(method) = &route.method else { continue };
             let path = self.routes.full_path(route);
             let guards = |other: &&Registration| {
-                let prefix = self.routes.full_path(other);
-                other.method.is_none() && path.starts_with(prefix.trim_end_matches("/:path"))
+                other.method.is_none() && path.starts_with(self.routes.full_path(other).trim_end_matches("/:path"))
             };
             let chain: Vec<_> =
                 registered.iter().filter(guards).chain([route]).flat_map(|r| r.handlers.clone()).collect();
@@ -87,11 +92,12 @@ impl<'a> Walk<'a> {
                 for handler in chain {
                     match handler {
                         Value::Function(handler) => drop(walk.enter(&handler, vec![Value::Request, Value::Env])),
+                        Value::Test(guard) => walk.facts.extend(guard.0),
                         Value::Validator(shape) => drop(walk.request_body(shape)),
                         _ => {}
                     }
                 }
-                // A route that is meant to write counts even where its effects hide behind a context variable.
+                // A route that is meant to write counts even where no effect of it was seen.
                 if method != "GET" {
                     walk.reach_effect();
                 }
@@ -104,15 +110,21 @@ impl<'a> Walk<'a> {
         let read =
             self.facts.iter().find_map(|fact| if let Fact::Body(document) = fact { Some(*document) } else { None });
         let document = read.unwrap_or_else(|| self.document());
-        self.facts.push(Fact::Body(document));
+        self.note(Fact::Body(document));
         self.documents[document].learn(shape);
         self.reach_effect();
         Value::Data(document, Vec::new())
     }
 
+    pub fn note(&mut self, fact: Fact) {
+        if !self.facts.contains(&fact) {
+            self.facts.push(fact);
+        }
+    }
+
     pub fn entry(&mut self, part: Part, name: &str) -> Value<'a> {
         let name = if part == Part::Headers { name.to_lowercase() } else { name.to_owned() };
-        self.facts.push(Fact::Entry(part, name.clone(), None));
+        self.note(Fact::Entry(part, name.clone(), None));
         Value::Entry(part, name)
     }
 
@@ -123,6 +135,11 @@ impl<'a> Walk<'a> {
         for fact in self.facts.iter().cloned() {
             match fact {
                 Fact::Field(document, shape) => self.documents[document].learn(shape),
+                Fact::Truth(document, path, value) => {
+                    if self.documents[document].get(&path) == Some(&Shape::Bool) {
+                        self.documents[document].learn(Shape::Literal(Literal::Bool(value)).at(&path));
+                    }
+                }
                 Fact::Method(method) => route.method = Some(method),
                 Fact::Path(path) => route.path = Some(path),
                 Fact::Body(document) => body = Some(document),

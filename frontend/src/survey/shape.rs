@@ -44,6 +44,10 @@ impl Shape {
             Type::Array(element) | Type::Set(element) => Shape::Array(Box::new(Shape::of_type(element))),
             Type::Tuple(elements) => Shape::Array(Box::new(Shape::one_of(elements.iter().map(Shape::of_type)))),
             Type::Map(..) | Type::Dict(_) => Shape::Object(IndexMap::new()),
+            // This is how `unknown` and `any` are sampled.
+            Type::Union(members) if [Type::Bool, Type::Number, Type::String].iter().all(|ty| members.contains(ty)) => {
+                Shape::Unknown
+            }
             Type::Union(members) => Shape::one_of(members.iter().map(Shape::of_type)),
             Type::Never | Type::Null | Type::Undefined => Shape::Unknown,
         }
@@ -92,6 +96,15 @@ impl Shape {
     pub(super) fn forget_text(&mut self) {
         if *self == Shape::Text(None) {
             *self = Shape::Unknown;
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        1 + match self {
+            Shape::Array(element) => element.size(),
+            Shape::Object(fields) => fields.values().map(Shape::size).sum(),
+            Shape::OneOf(members) => members.iter().map(Shape::size).sum(),
+            _ => 0,
         }
     }
 

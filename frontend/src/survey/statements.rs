@@ -162,7 +162,8 @@ impl<'a> Walk<'a> {
             ("Promise", [inner]) => self.annotate(value, inner),
             _ if matches!(value, Value::Data(..)) => {
                 let sample = Resolver::new(self.db, self.file).sample(ty);
-                self.learn(value, sample.as_ref().map(Shape::of_type).unwrap_or_default());
+                let shape = self.inferred(ty).or(sample.as_ref().map(Shape::of_type));
+                self.learn(value, shape.unwrap_or_default());
             }
             _ => {}
         }

@@ -75,7 +75,7 @@ pub enum Part {
 pub struct Test(pub Vec<Fact>, pub Vec<Fact>);
 
 /// Something true of the event on the way to the current statement.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Fact {
     Method(String),
     Path(String),
@@ -86,6 +86,8 @@ pub enum Fact {
     Body(usize),
     /// The document with this index has this shape.
     Field(usize, Shape),
+    /// This part of a document is truthy, or is not.
+    Truth(usize, Vec<Step>, bool),
 }
 
 impl Fact {
@@ -101,7 +103,13 @@ impl<'a> Value<'a> {
     }
 
     pub fn test(self) -> Test {
-        if let Value::Test(test) = self { test } else { Test::default() }
+        match self {
+            Value::Test(test) => test,
+            Value::Data(document, path) => {
+                Test(vec![Fact::Truth(document, path.clone(), true)], vec![Fact::Truth(document, path, false)])
+            }
+            _ => Test::default(),
+        }
     }
 
     pub fn negated(self) -> Value<'a> {

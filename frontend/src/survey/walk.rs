@@ -131,7 +131,8 @@ impl<'a> Walk<'a> {
         let default = self.exported("default");
         if let Value::Object(object) = default {
             let fields = self.objects[object].fields.keys();
-            self.survey.handlers = Some(fields.filter(|name| HANDLERS.contains(&name.as_str())).cloned().collect());
+            let handlers: Vec<_> = fields.filter(|name| HANDLERS.contains(&name.as_str())).cloned().collect();
+            self.survey.handlers = Some(handlers).filter(|_| !self.objects[object].has_unseen_fields);
         }
         self.serve_registered_routes();
         self.afresh(|walk| {

@@ -91,6 +91,22 @@ fn nothing_is_run_and_no_secret_is_copied() {
 }
 
 #[test]
+fn code_that_doubles_at_each_step_is_read_in_bounded_time() {
+    let mut source = String::from(
+        "import { z } from 'zod';\nconst s0 = z.string(), t0 = 'a', f0 = () => fetch('https://deep.example');\n",
+    );
+    for (n, m) in (1..60).zip(0..) {
+        source += &format!(
+            "const s{n} = z.object({{ a: s{m}, b: s{m} }}), t{n} = t{m} + t{m}, f{n} = () => [f{m}(), f{m}()];\n"
+        );
+    }
+    source += "export default { fetch: async (request) => f59(s59.parse(await request.json()), t59) };";
+    let project = Scratch::isolated();
+    project.write("wrangler.toml", "main = 'worker.ts'").write("worker.ts", source);
+    assert!(eutaxy(["draft"]).dir(&project).run().expect(0).stdout.contains("deep.example"));
+}
+
+#[test]
 fn what_cannot_be_read_is_named() {
     let project = Scratch::isolated();
     let error = |arguments: &[&str]| eutaxy(["draft"]).args(arguments).dir(&project).run().expect(3).stderr;
