@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use eutaxy_host::provers::{self, Engine};
-use eutaxy_testsuite::{Invocation, Scratch, binary, node_bin, root};
+use eutaxy_testsuite::{Invocation, Scratch, binary, eutaxy, node_bin, root};
 use serde_json::json;
 
 /// A folder outside the checkout, from which nothing resolves but the two installed packages.
@@ -45,8 +45,13 @@ fn the_installed_command_checks_and_proves_with_an_empty_cache() {
 #[test]
 fn the_declarations_accept_the_example_and_reject_a_mismatched_spec() {
     INSTALLED.copy_in("examples/payments-queue", "types");
+    eutaxy(["check", "bug.sim.ts", "--budget-ms", "600000", "--out", "pinned.test.ts"])
+        .dir(INSTALLED.join("types"))
+        .run()
+        .expect(1);
+    INSTALLED.write("types/vitest.d.ts", r#"declare module "vitest";"#);
     let options = json!({ "strict": true, "noEmit": true, "module": "preserve", "lib": ["es2022"], "types": [] });
-    let files = ["bug.sim.ts", "fees.props.ts", "uses.ts", "wrong.props.ts"];
+    let files = ["bug.sim.ts", "fees.props.ts", "pinned.test.ts", "uses.ts", "vitest.d.ts", "wrong.props.ts"];
     INSTALLED.write("types/tsconfig.json", json!({ "compilerOptions": options, "files": files }).to_string()).write(
         "types/uses.ts",
         r#"export * as common from "eutaxy";

@@ -4,6 +4,10 @@
 export type Report = {
   readonly schemaVersion: number;
   readonly generator: string;
+  /** The scenario's file, as it was given or found. */
+  readonly file?: string | null;
+  /** The `--wrangler` that was given, relative to the scenario's folder. */
+  readonly wrangler?: string | null;
   readonly verdict?: ScenarioVerdict | null;
   readonly specs: ReadonlyArray<SpecVerdict>;
   /** The path of the test that was written for a violation. */

@@ -14,8 +14,6 @@ export function eutaxy(): EutaxyPlugin {
     name: "eutaxy",
     // A shared Vite config must not let a dev server's visitors run scenarios.
     apply: (): boolean => process.env.VITEST !== undefined,
-    // Only a module that Vite transforms has its imports sent through plugins.
-    config: (): object => ({ test: { server: { deps: { inline: [/[\\/]eutaxy[\\/]dist[\\/]vitest\.js/] } } } }),
     configResolved(config: { root: string }): void {
       root = config.root;
     },
