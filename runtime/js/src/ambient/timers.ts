@@ -44,6 +44,7 @@ class Timer {
     if (owner.isDead) return this;
     const delayMs = Math.max(this.#delayMs, owner.timersFired < MAX_INSTANT_TIMERS ? 0 : 1);
     owner.pending++;
+    owner.armedTimers++;
 
     this.#step = run.after(Math.min(delayMs, owner.expiresAtMs - run.elapsedMs + 1), {
       address: run.point(owner.name, SUBJECT).index("timer"),
@@ -80,11 +81,14 @@ class Timer {
   #disarm(): void {
     this.#step = undefined;
     this.#owner.pending--;
+    this.#owner.armedTimers--;
   }
 
   #fire(): void {
     const owner = this.#owner;
     this.#disarm();
+    owner.gate?.beforeTimer?.(owner);
+    if (owner.isDead) return;
     owner.timersFired++;
     if (owner.run.elapsedMs > owner.expiresAtMs) return owner.die("expired");
     const isFloating = owner.answered && owner.extensions === 0;

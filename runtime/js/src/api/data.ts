@@ -17,6 +17,8 @@ export interface EventData extends EventOptions {
   readonly body?: unknown;
   /** The index, in its drive, of the event that this one is part of. It is named after that one and dropped with it. */
   readonly within?: number;
+  /** It opens or closes a connection, and is no message. */
+  readonly isFraming?: boolean;
 }
 
 export interface DriveData<Event extends EventData = EventData> extends Drive {

@@ -31,10 +31,7 @@ function describeInvariant(invariant: InvariantData, scenario: LoadedScenario): 
       const { drive, ...rest } = invariant;
       if (!scenario.drives.some((used) => used === drive))
         throw new ScenarioError(`"${name}" is about a drive that is not the scenario's: pass the same value to both`);
-      // A connection has no body of its own; its messages do.
-      const events = scenario.events.filter(
-        (event) => event.drive === drive && !scenario.events.some((part) => part.within === event.id),
-      );
+      const events = scenario.events.filter((event) => event.drive === drive && !event.data.isFraming);
       return { ...rest, events: events.map((event) => event.id) };
     }
     case "refines": {

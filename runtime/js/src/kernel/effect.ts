@@ -14,6 +14,8 @@ export interface Effect<T> extends Subject, Pick<Selectable, "facets" | "parts">
   readonly args: unknown;
   /** The platform's passing error. With it the effect can meet `error`, and unless it is `readOnly`, `ambiguous`. */
   transient?(fault: "error" | "ambiguous"): unknown;
+  /** Told of `error` or `ambiguous` as it lands, which is before the Worker hears of it. */
+  disconnected?(): void;
   readonly readOnly?: boolean;
   /** How many older states a read could be served from just now. With any, it can meet `stale`. */
   olderVersions?(): number;
@@ -124,6 +126,7 @@ export class Call<T> {
   /** The effect's first step, where its faults are offered. */
   land(): void {
     const fault = (this.#fault = this.run.offer(this.point, "", this.entry, this.#possibleFaults()));
+    if (fault === "error" || fault === "ambiguous") this.run.atTurnEnd(() => this.#effect.disconnected?.());
     switch (fault) {
       case "crash_before":
       case "cut_off":

@@ -14,8 +14,10 @@ export interface Gate {
   inbound(): Guard | undefined;
   /** For an effect on its way out. */
   outbound(): Guard | undefined;
-  /** The Worker's code is about to run for this actor. */
+  /** One of this actor's steps is about to be taken. */
   resumed?(): void;
+  /** One of its timers is about to fire. The actor may be evicted instead. */
+  beforeTimer?(owner: Invocation): void;
 }
 
 /**
@@ -47,6 +49,7 @@ export class Invocation {
   readonly gate: Gate | undefined;
   readonly #onDeath: ((death: Death) => void)[];
   #random: Random | undefined;
+  #pins: Guard[] | undefined;
   #dead = false;
   #extensionFailed = false;
   #whenExtensionsEnd: (() => void) | undefined;
@@ -63,6 +66,8 @@ export class Invocation {
   outlastsAtMs = 0;
   /** Effects and timers that it has started and that have yet to come back. */
   pending = 0;
+  /** Of those, the timers. */
+  armedTimers = 0;
   /** Promises given to `waitUntil` that have not settled. */
   extensions = 0;
   timersFired = 0;
@@ -95,6 +100,15 @@ export class Invocation {
     return invocations.run(this, body);
   }
 
+  /** Keeps it alive for as long as `holds`, as an open socket, an unread stream or a stub in use does. */
+  pin(holds: Guard): void {
+    (this.#pins ??= []).push(holds);
+  }
+
+  get isPinned(): boolean {
+    return this.#pins?.some((holds) => holds()) ?? false;
+  }
+
   /** `waitUntil`. */
   extend(promise: unknown): void {
     const settled = (): void => {
@@ -116,7 +130,9 @@ export class Invocation {
 
   /** Its caller has an answer. What it still does can be cut off, and may take `graceMs` more. */
   markAnswered(graceMs: number): void {
-    this.answered = this.mayBeCutOff = true;
+    this.answered = true;
+    if (this.isPinned) return;
+    this.mayBeCutOff = true;
     this.expiresAtMs = this.run.elapsedMs + graceMs;
   }
 

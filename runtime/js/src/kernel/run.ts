@@ -55,6 +55,8 @@ export class Run {
   readonly console: ConsoleLine[] = [];
   /** The owner of the step in progress. */
   turnOwner: Invocation | undefined;
+  /** The plan asks for the run to go on where a bound stops it. */
+  readonly wantsOvertime: boolean;
   /** The bounds on redeliveries and alarms have been lifted, and there are no more faults. */
   inOvertime = false;
   cutShort = false;
@@ -62,9 +64,9 @@ export class Run {
   isOver = false;
   unsupported: Unsupported | undefined;
 
-  readonly #wantsOvertime: boolean;
   readonly #streams = new Map<string, Random>();
   #overtime: Overtime[] = [];
+  #atTurnEnd: (() => void)[] = [];
   #stirred = false;
   #jumped = false;
   #failure: { readonly error: unknown } | undefined;
@@ -75,7 +77,7 @@ export class Run {
     this.settings = context.settings;
     this.chooser = new Chooser(plan, context.settings.maxFaults);
     this.footprints = footprints;
-    this.#wantsOvertime = plan.overtime;
+    this.wantsOvertime = plan.overtime;
     this.events = new Events(this, plan.dropped);
   }
 
@@ -133,12 +135,17 @@ export class Run {
 
   /** Offers the faults in `mask` at a call, as far as the bounds allow. The caller carries out and logs the one chosen. */
   offer(point: Point, phase: string, call: Subject & Selectable, mask: number): FaultKind | undefined {
-    if (!this.mayOffer(mask)) return undefined;
+    const allowed = this.allowedAt(call, mask);
+    return allowed === 0 ? undefined : this.chooser.fault(point.index(phase), allowed);
+  }
+
+  /** Those of the faults in `mask` that the bounds allow at a call. */
+  allowedAt(call: Subject & Selectable, mask: number): number {
+    if (!this.mayOffer(mask)) return 0;
     const { faultMask, faultSites } = this.world.scenario;
     const here =
       faultSites?.reduce((sum, site) => (matchesCall(site.selector, call) ? sum | site.mask : sum), 0) ?? faultMask;
-    const allowed = mask & faultMask & here;
-    return allowed === 0 ? undefined : this.chooser.fault(point.index(phase), allowed);
+    return mask & faultMask & here;
   }
 
   /** Offers faults where the Worker makes no call, as at an eviction. It logs the one chosen, with a call to hang it on. */
@@ -205,6 +212,11 @@ export class Run {
     invocation.gate?.resumed?.();
   }
 
+  /** Calls back once this turn's code is quiet, before the next turn is chosen. It must run none of the Worker's code. */
+  atTurnEnd(callback: () => void): void {
+    this.#atTurnEnd.push(callback);
+  }
+
   /** Ends the run as one that the models cannot vouch for. */
   giveUp(cause: UnsupportedCause, reason: string, site?: string): void {
     if (!this.isOver) this.unsupported ??= { cause, reason, site };
@@ -229,6 +241,7 @@ export class Run {
   }
 
   #advance(): boolean {
+    while (this.#atTurnEnd.length > 0) this.#atTurnEnd.shift()!();
     const enabled = this.agenda.enabled();
     if (enabled.length === 0) return this.#unblock();
     if (this.chooser.turn >= MAX_TURNS) {
@@ -247,6 +260,8 @@ export class Run {
     if (!step.silent) {
       this.#stirred = true;
       if (step.owner) this.resume(step.owner);
+    } else {
+      step.owner?.gate?.resumed?.();
     }
     step.run();
     return true;
@@ -256,15 +271,18 @@ export class Run {
   #unblock(): boolean {
     const waiting = this.invocations.filter((invocation) => !invocation.isDead && !invocation.answered);
     const timeIsUp = this.agenda.dueTimesMs().length === 0;
+    // An actor may be waiting for its own alarm, or for an event that is still to come.
     const orphan = waiting.findLast(
-      ({ isolate, pending }) => isolate.hasLostWork && pending === 0 && (timeIsUp || this.#isIdle(isolate)),
+      ({ isolate, pending, gate }) =>
+        isolate.hasLostWork && pending === 0 && (timeIsUp || (!gate && this.#isIdle(isolate))),
     );
     if (orphan) orphan.die("orphaned");
     if (orphan || this.agenda.jump()) return (this.#jumped = true);
 
     const stuck = waiting.findLast((invocation) => invocation.pending === 0) ?? waiting[0];
     const unfinished = stuck?.name ?? this.events.all.find((event) => !event.outcome)?.id;
-    if (unfinished !== undefined) {
+    // What is stuck may be waiting for something that a bound has stopped.
+    if (unfinished !== undefined && (this.#overtime.length === 0 || this.inOvertime)) {
       this.giveUp(
         "no_progress",
         `${unfinished} waits for something that nothing will ever do`,
@@ -275,7 +293,7 @@ export class Run {
 
     const stopped = this.#overtime;
     this.#overtime = [];
-    if (stopped.length === 0 || !this.#wantsOvertime || this.inOvertime) {
+    if (stopped.length === 0 || (!this.wantsOvertime && unfinished === undefined) || this.inOvertime) {
       for (const overtime of stopped) overtime.abandon?.();
       return false;
     }

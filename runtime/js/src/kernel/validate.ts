@@ -102,6 +102,16 @@ export const query: Shape = exactly({ target: name, table: name, where: optional
 
 const eventFields = allOptional({ id: name, after: oneOrList(name), atMs: duration, body: anything });
 const callerFields = allOptional({ retries: whole(0), delaysMs: list(duration), deadlineMs: duration });
+const socketFields = { ...eventFields, within: anything, isFraming: anything };
+const socketEvent: Shape = (value, place) => {
+  const connection = { path: name, headers: optional(dictionary(text)) };
+  const close = allOptional({ code: whole(1000), reason: text });
+  const message = { body: must("given, as the message's `data`", (data) => data !== undefined) };
+  exactly({ ...socketFields, ...(value.within === undefined ? connection : value.isFraming ? close : message) })(
+    value,
+    place,
+  );
+};
 const DRIVES: Record<string, Record<string, Shape>> = {
   queue: { queue: name, events: list(exactly({ ...eventFields, body: must("given", (body) => body !== undefined) })) },
   http: {
@@ -120,6 +130,7 @@ const DRIVES: Record<string, Record<string, Shape>> = {
     caller: exactly({ ...callerFields, entrypoint: optional(name) }),
   },
   cron: { retries: whole(0) },
+  websocket: { events: list(socketEvent) },
 };
 const drive: Shape = (value, place) => {
   having({ drive: name, events: list(having(eventFields)) }, "a drive, such as `http([...])`")(value, place);

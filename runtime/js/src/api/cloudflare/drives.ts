@@ -38,6 +38,8 @@ export interface Connection extends EventOptions {
   readonly path: string;
   readonly headers?: Record<string, string>;
   readonly messages: readonly (EventOptions & { readonly data: Json })[];
+  /** The client hangs up after its messages, as one more event. Default: it stays connected. */
+  readonly close?: EventOptions & { readonly code?: number; readonly reason?: string };
 }
 
 export interface QueueDrive extends DriveData {
@@ -58,7 +60,7 @@ export interface CronDrive extends DriveData {
 }
 
 /** A connection, followed by its messages: events `within` it, whose `body` is their data. */
-export type WebSocketDrive = DriveData<EventData & Partial<Pick<Connection, "path" | "headers">>>;
+export type WebSocketDrive = DriveData<EventData & Partial<Pick<Connection, "path" | "headers">> & Connection["close"]>;
 
 /** Delivers messages to the Worker's consumer of the queue `name`. Their ids default to `msg-1`, `msg-2` and so on. */
 export function queue(name: string, messages: readonly (EventOptions & { readonly body: Json })[]): Drive {
@@ -93,9 +95,10 @@ export function cron(
 /** Opens connections, `conn-1` onwards, and sends each one's messages, `conn-1.1` onwards. */
 export function websocket(connections: readonly Connection[]): Drive {
   const events: WebSocketDrive["events"][number][] = [];
-  for (const { messages, ...connection } of connections) {
-    const within = events.push(connection) - 1;
+  for (const { messages = [], close, ...connection } of connections) {
+    const within = events.push({ ...connection, isFraming: true }) - 1;
     for (const { data, ...message } of messages) events.push({ ...message, body: data, within });
+    if (close) events.push({ ...close, within, isFraming: true });
   }
   const drive: WebSocketDrive = { drive: "websocket", idPrefix: "conn", events };
   return drive;

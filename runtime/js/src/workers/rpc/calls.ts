@@ -22,6 +22,8 @@ export interface Endpoint {
   readonly takesAnything?: boolean;
   /** The error of the faults `error` and `ambiguous`. */
   transient(): unknown;
+  /** One of those faults has landed on a call. Later calls of its lane have yet to arrive. */
+  readonly disconnected?: () => void;
   /** The error for calls that `host` was serving when it died. */
   lost(host: Invocation): unknown;
   /** An error with which to refuse a new call at once. */
@@ -126,7 +128,10 @@ export class Incoming {
         );
         this.#return(host, body !== undefined, () => {
           // Whoever reads a stream waits on the invocation that writes it.
-          if (body && !body.isRead) host.whenDead(() => this.caller.isolate.lose(false));
+          if (body && !body.isRead) {
+            host.whenDead(() => this.caller.isolate.lose(false));
+            if (host.gate) host.pin(() => !body.isRead && !this.caller.isDead);
+          }
           this.call.done(value, result);
         });
       } catch (thrown) {
@@ -172,9 +177,9 @@ export function send(endpoint: Endpoint, message: Message): Promise<unknown> {
   const caller = current();
   const refusal = endpoint.broken?.();
   if (refusal) return Promise.reject(refusal);
-  const { target, lane } = endpoint;
+  const { target, lane, disconnected } = endpoint;
   const { op, detail, args } = message;
   const transient = (): unknown => endpoint.transient();
   const apply = (call: Call<unknown>): void => endpoint.accept(new Incoming(endpoint, message, call));
-  return perform({ target, op, detail, args, lane, transient, apply }, caller);
+  return perform({ target, op, detail, args, lane, transient, disconnected, apply }, caller);
 }

@@ -2,6 +2,7 @@
 
 import { invocations } from "../../kernel/context.ts";
 import type { Invocation } from "../../kernel/invocation.ts";
+import { RpcTarget } from "../modules/base-classes.ts";
 import type { Endpoint } from "./calls.ts";
 
 /** An object that stays with its owner while others call it. */
@@ -57,6 +58,7 @@ export class Reference {
   /** Gives it to an invocation. Unless that is an actor's, the hold ends when the invocation does. */
   giveTo(holder: Invocation): this {
     this.#holder = holder;
+    this.#pinActors(holder);
     if (!this.shared.hasDisposer) return this;
     const isIdle = (): boolean => holder.answered && holder.pending === 0 && holder.extensions === 0;
     holder.run.agenda.add({
@@ -67,6 +69,17 @@ export class Reference {
       run: () => this.dispose(),
     });
     return this;
+  }
+
+  /** An object stays in memory while a stub leads into it or out of it. */
+  #pinActors(holder: Invocation): void {
+    const { owner, target } = this.shared;
+    if (owner.actor === holder.actor || !(typeof target === "function" || target instanceof RpcTarget)) return;
+    const isThere = (side: Invocation): boolean =>
+      !side.isDead && (side.gate !== undefined || !side.answered || side.pending > 0);
+    for (const side of [owner, holder]) {
+      if (side.gate) side.pin(() => !this.#isDisposed && isThere(owner) && isThere(holder));
+    }
   }
 
   /** Throws unless `user` may use the stub now. */
