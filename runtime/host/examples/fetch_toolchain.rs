@@ -11,7 +11,7 @@ fn main() -> Result<()> {
     let folder = if name == "npm" {
         // A folder with no project above it, so that the pinned versions are the ones fetched.
         let nowhere = std::path::Path::new("/");
-        tools::workerd(nowhere)?;
+        tools::workerd(nowhere, None)?;
         tools::esbuild(nowhere)?;
         tools::sqlite_wasm()?
     } else {

@@ -13,6 +13,10 @@ pub const WORKERD_VERSION: &str = "1.20261208.1";
 pub const ESBUILD_VERSION: &str = "0.28.2";
 pub const SQLITE_WASM_VERSION: &str = "3.55.0-build1";
 
+/// A project's own tool serves from these versions on. Older ones cannot build or run the executor.
+const OLDEST_WORKERD: &str = "1.20260114";
+const OLDEST_ESBUILD: &str = "0.25";
+
 const NPM_LIMIT: Duration = Duration::from_secs(900);
 
 /// A native executable from an npm package.
@@ -27,16 +31,20 @@ pub fn node() -> Result<PathBuf> {
 }
 
 /// The workerd of the project that holds the folder `project`, else the pinned one.
-pub fn workerd(project: &Path) -> Result<Tool> {
+/// The project's is passed over if it came out before the Worker's compatibility date.
+pub fn workerd(project: &Path, compatibility_date: Option<&str>) -> Result<Tool> {
     let (os, arch) = npm_platform()?;
     let package = format!("@cloudflare/workerd-{os}-{}", arch.trim_start_matches('x'));
-    native_tool(project, "workerd", &package, WORKERD_VERSION)
+    // A version's second number is its date.
+    let dated = numbers(&format!("1.{}", compatibility_date.unwrap_or_default().replace('-', "")));
+    let oldest = dated.clamp(numbers(OLDEST_WORKERD), numbers(WORKERD_VERSION));
+    native_tool(project, "workerd", &package, &oldest, WORKERD_VERSION)
 }
 
 /// The esbuild of the project that holds the folder `project`, else the pinned one.
 pub fn esbuild(project: &Path) -> Result<Tool> {
     let (os, arch) = npm_platform()?;
-    native_tool(project, "esbuild", &format!("@esbuild/{os}-{arch}"), ESBUILD_VERSION)
+    native_tool(project, "esbuild", &format!("@esbuild/{os}-{arch}"), &numbers(OLDEST_ESBUILD), ESBUILD_VERSION)
 }
 
 /// The folder of `@sqlite.org/sqlite-wasm`. Never the project's: the models rely on this build's exports.
@@ -72,15 +80,25 @@ pub fn find_package(folder: &Path, name: &str) -> Option<PathBuf> {
 const DEPENDENCY_CHAINS: [&[&str]; 5] =
     [&["wrangler"], &[], &["miniflare"], &["@cloudflare/vitest-plugin"], &["@cloudflare/vitest-plugin", "miniflare"]];
 
-fn native_tool(project: &Path, name: &str, platform_package: &str, pinned_version: &str) -> Result<Tool> {
-    let executable = |package: &Path| package.join("bin").join(name);
+fn native_tool(
+    project: &Path,
+    name: &str,
+    platform_package: &str,
+    oldest: &[u32],
+    pinned_version: &str,
+) -> Result<Tool> {
+    let tool =
+        |package: PathBuf| Ok(Tool { version: package_version(&package)?, path: package.join("bin").join(name) });
     let own = DEPENDENCY_CHAINS.iter().find_map(|chain| {
         let mut links = chain.iter().copied().chain([name, platform_package]);
         let package = links.try_fold(project.to_owned(), |from, link| find_package(&from, link))?;
-        executable(&package).is_file().then_some(package)
+        tool(package).ok().filter(|tool| tool.path.is_file() && numbers(&tool.version).as_slice() >= oldest)
     });
-    let package = own.map_or_else(|| pinned(platform_package, pinned_version), Ok)?;
-    Ok(Tool { path: executable(&package), version: package_version(&package)? })
+    own.map_or_else(|| tool(pinned(platform_package, pinned_version)?), Ok)
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version.split('.').map_while(|part| part.parse().ok()).collect()
 }
 
 fn package_version(package: &Path) -> Result<String> {
@@ -113,10 +131,28 @@ mod tests {
     #[test]
     fn the_tests_run_on_the_pinned_versions() {
         let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-        assert_eq!(workerd(here).unwrap().version, WORKERD_VERSION);
+        assert_eq!(workerd(here, Some("2026-10-01")).unwrap().version, WORKERD_VERSION);
         assert_eq!(esbuild(here).unwrap().version, ESBUILD_VERSION);
         let sqlite = find_package(here, "@sqlite.org/sqlite-wasm").unwrap();
         assert_eq!(package_version(&sqlite).unwrap(), SQLITE_WASM_VERSION);
+    }
+
+    #[test]
+    fn a_workerd_older_than_the_compatibility_date_is_passed_over() {
+        let project = tempfile::tempdir().unwrap();
+        for package in [
+            "workerd",
+            "@cloudflare/workerd-linux-64",
+            "@cloudflare/workerd-linux-arm64",
+            "@cloudflare/workerd-darwin-64",
+            "@cloudflare/workerd-darwin-arm64",
+        ] {
+            let folder = project.path().join("node_modules").join(package);
+            files::write_new(&folder.join("package.json"), r#"{ "version": "1.20260301.0" }"#).unwrap();
+            files::write_new(&folder.join("bin/workerd"), "").unwrap();
+        }
+        assert_eq!(workerd(project.path(), Some("2026-03-01")).unwrap().version, "1.20260301.0");
+        assert_eq!(workerd(project.path(), Some("2026-03-02")).unwrap().version, WORKERD_VERSION);
     }
 
     #[test]
@@ -128,7 +164,7 @@ mod tests {
         }
         files::write_new(&store.join("@tool/here/bin/tool"), "").unwrap();
         std::os::unix::fs::symlink(store.join("wrangler"), project.path().join("node_modules/wrangler")).unwrap();
-        let tool = native_tool(&project.path().join("test/deep"), "tool", "@tool/here", "1.0.0").unwrap();
+        let tool = native_tool(&project.path().join("test/deep"), "tool", "@tool/here", &[7], "8.0.0").unwrap();
         assert_eq!(tool.version, "7.0.0");
     }
 }

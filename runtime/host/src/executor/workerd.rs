@@ -24,7 +24,7 @@ const NEEDED_FLAGS: [&str; 2] = ["nodejs_compat", "allow_eval_during_startup"];
 const CLASHING_FLAGS: [&str; 3] = ["no_nodejs_compat", "disallow_eval_during_startup", "nodejs_als"];
 
 pub(super) struct Workerd {
-    program: PathBuf,
+    project: PathBuf,
     folder: PathBuf,
 }
 
@@ -33,7 +33,7 @@ impl Workerd {
         fs::write(folder.join("main.js"), MAIN)?;
         symlink(bundler.own("workers/main.ts")?, folder.join("executor.js"))?;
         symlink(tools::sqlite_wasm()?.join("dist/sqlite3.wasm"), folder.join("sqlite.wasm"))?;
-        Ok(Workerd { program: tools::workerd(project)?.path, folder: folder.to_owned() })
+        Ok(Workerd { project: project.to_owned(), folder: folder.to_owned() })
     }
 
     /// Equal settings and assets give equal launches. Callees share the isolate, and so the settings, of `config`.
@@ -46,6 +46,7 @@ impl Workerd {
         let flags = config.iter().flat_map(|config| &config.compatibility_flags).map(String::as_str);
         let flags = flags.filter(|flag| !CLASHING_FLAGS.contains(flag));
         let flags: IndexSet<String> = flags.chain(NEEDED_FLAGS).map(text).collect();
+        let date = config.and_then(|config| config.compatibility_date.as_deref()).unwrap_or(DEFAULT_DATE);
         let contents = format!(
             r#"using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
@@ -63,7 +64,7 @@ const config :Workerd.Config = (
 );
 "#,
             Vec::from_iter(modules).join(", "),
-            text(config.and_then(|config| config.compatibility_date.as_deref()).unwrap_or(DEFAULT_DATE)),
+            text(date),
             Vec::from_iter(flags).join(", "),
         );
         let path = self.folder.join(format!("{}.capnp", &files::sha256_hex(&contents)[..16]));
@@ -71,7 +72,7 @@ const config :Workerd.Config = (
             fs::write(&path, contents)?;
         }
         let arguments = ["serve".into(), path.into(), "--experimental".into(), "--socket-fd".into(), "host=0".into()];
-        Ok(Launch { program: self.program.clone(), arguments: arguments.into() })
+        Ok(Launch { program: tools::workerd(&self.project, Some(date))?.path, arguments: arguments.into() })
     }
 }
 
