@@ -5,9 +5,12 @@ import { installD1 } from "./d1/index.ts";
 import { installCron } from "./drives/cron.ts";
 import { installHttp } from "./drives/http.ts";
 import { installRpcDrive } from "./drives/rpc.ts";
+import { installWebSocketDrive } from "./drives/websocket.ts";
+import { installObjects } from "./objects/index.ts";
 import type { Platform } from "./platform.ts";
 import { installQueues } from "./queues/index.ts";
 import { installScripts, installServices } from "./services/index.ts";
+import { installWebSockets } from "./sockets/api.ts";
 import { installUnmodelled, refuseUnmodelledGlobals } from "./unmodelled.ts";
 import { installVariables } from "./variables.ts";
 
@@ -18,14 +21,16 @@ export const MODELS: readonly ((platform: Platform) => void)[] = [
   installScripts,
   installD1,
   installQueues,
+  installObjects,
   // After every model that adds to `ctx.exports`.
   installServices,
   installHttp,
   installRpcDrive,
   installCron,
+  installWebSocketDrive,
   // Last, for whatever is left.
   installUnmodelled,
 ];
 
 /** Called once, before any of the user's code loads, to replace globals. */
-export const GLOBALS: readonly (() => void)[] = [refuseUnmodelledGlobals];
+export const GLOBALS: readonly (() => void)[] = [refuseUnmodelledGlobals, installWebSockets];

@@ -71,15 +71,17 @@ function build(run: Run, event: DrivenEvent<HttpRequest>): { request: Request; m
 }
 
 /** What the caller gets, or nothing if the body breaks off. */
-async function answerOf(
+export async function answerOf(
   invocation: Invocation,
   request: Request,
+  onResponse?: (response: Response) => void,
 ): Promise<{ status: number; ok: boolean; body: unknown } | undefined> {
   let response: unknown;
   try {
     response = await callHandler(invocation, "fetch", request);
     if (!(response instanceof Response)) throw new TypeError("The fetch handler did not return a Response.");
     if (response.bodyUsed) throw new TypeError("Body has already been used. It can only be used once.");
+    onResponse?.(response);
   } catch (error) {
     invocation.noteThrown(error);
     return WORKER_THREW;
