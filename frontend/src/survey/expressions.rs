@@ -31,10 +31,9 @@ impl<'a> Walk<'a> {
             }
             Expr::Class(class) => Value::Class(walk.file, &class.class),
             Expr::Member(member) => walk.member_expression(member),
-            Expr::Call(CallExpr { callee, args, type_args, .. }) => match callee {
-                Callee::Expr(callee) => walk.call_expression(callee, args, type_args.as_deref()),
-                _ => Value::Unknown,
-            },
+            Expr::Call(CallExpr { callee: Callee::Expr(callee), args, type_args, .. }) => {
+                walk.call_expression(callee, args, type_args.as_deref())
+            }
             Expr::OptChain(chain) => match &*chain.base {
                 OptChainBase::Member(member) => walk.member_expression(member),
                 OptChainBase::Call(call) => walk.call_expression(&call.callee, &call.args, call.type_args.as_deref()),

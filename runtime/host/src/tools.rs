@@ -1,6 +1,7 @@
 //! Node, workerd, esbuild and npm packages: the project's own where it has them, else pinned ones in the cache.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -57,6 +58,7 @@ pub fn pinned(name: &str, version: &str) -> Result<PathBuf> {
     let spec = format!("{name}@{version}");
     let entry = cache::ensure(Path::new("npm").join(spec.replace('/', "+")), |staging| {
         let npm = which::which("npm").ok().context("npm is not on the PATH; install Node 20 or later")?;
+        let _ = writeln!(io::stderr(), "Installing {spec} into the cache, once");
         fs::write(staging.join("package.json"), "{}")?;
         let mut install = Command::new(npm);
         install.current_dir(staging).args(["install", &spec, "--prefix"]).arg(staging);

@@ -13,7 +13,7 @@ impl Tables {
     pub fn apply(&mut self, sql: &str) -> bool {
         let tokens = tokens(sql);
         let statements = tokens.split(|token| *token == ";");
-        statements.fold(false, |changed, statement| self.apply_statement(statement) || changed)
+        statements.filter(|statement| self.apply_statement(statement)).count() > 0
     }
 
     fn apply_statement(&mut self, statement: &[&str]) -> bool {
