@@ -1,0 +1,12 @@
+//! The executor, through `eutaxy check` on real workerd: small Workers that each show one rule.
+
+mod d1;
+mod drives;
+mod externals;
+mod faults;
+mod idioms;
+mod isolation;
+mod misbehaving;
+mod mistakes;
+mod project;
+mod queues;
