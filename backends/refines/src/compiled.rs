@@ -2,7 +2,7 @@
 
 use eutaxy_ir::{DEFAULT_FUEL, FuncId, Interpreter, Outcome, Program, Value};
 
-use crate::{Decision, Ending};
+use crate::Ending;
 
 #[derive(Clone, Debug)]
 pub struct CompiledCore {
@@ -24,10 +24,5 @@ impl CompiledCore {
             Outcome::Threw(_) => Some(Ending::Threw),
             Outcome::Unmodelled(_) | Outcome::OutOfFuel | Outcome::Stuck(_) => None,
         }
-    }
-
-    /// What the IR decides instead, if it does not repeat the logged decision.
-    pub fn contradicts(&self, decision: &Decision) -> Option<Ending> {
-        self.decide(decision.args).filter(|ending| *ending != decision.ending)
     }
 }

@@ -59,9 +59,11 @@ impl Judge {
             present: std::mem::take(&mut outcome.present),
             ..Judgement::default()
         };
-        let mut cores = self.clauses.iter().filter_map(|clause| clause.refines.as_ref());
-        judgement.unsupported =
-            judgement.unsupported.or_else(|| cores.find_map(|core| core.impurity(&outcome.decisions)));
+        for refines in self.clauses.iter().filter_map(|clause| clause.refines.as_ref()) {
+            if judgement.unsupported.is_none() {
+                judgement.unsupported = refines.impurity(&outcome.decisions, executor)?;
+            }
+        }
         if judgement.unsupported.is_some() {
             return Ok(judgement);
         }

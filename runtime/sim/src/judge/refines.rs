@@ -1,9 +1,13 @@
 //! Hands a run to the `refines` backend.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
+
 use anyhow::{Result, ensure};
 use eutaxy_ir::Value;
 use eutaxy_refines::{self as backend, CompiledCore, Ending};
 use eutaxy_report::UnsupportedCause;
+use itertools::Itertools;
 
 use super::{Failure, entries, lacking_path};
 use crate::platform::{Executor, Platform};
@@ -12,6 +16,8 @@ use crate::protocol::{
     Unsupported,
 };
 
+const MAX_ANSWERS: usize = 10_000;
+
 pub struct RefinesJudge {
     name: String,
     rule: backend::Rule,
@@ -19,6 +25,8 @@ pub struct RefinesJudge {
     state: Option<RefinesState>,
     /// The decision function in each of the scenario's modules.
     cores: Vec<Option<CompiledCore>>,
+    /// What the real code said, by module and arguments.
+    answers: Mutex<HashMap<(u32, Vec<Value>), Ending>>,
 }
 
 /// The effects, then the reads, then the writes. Where the state has a key, it is the last path of each.
@@ -51,31 +59,49 @@ impl RefinesJudge {
             feeds: state.iter().flat_map(|state| &state.feeds).map(|feed| feed.decision.clone()).collect(),
         };
         let cores = (0..description.specs.len() as u32).map(|module| platform.compile(module, decision)).collect();
-        Ok(Some(Self { name: name.clone(), rule, effect: effect.clone(), state: state.as_deref().cloned(), cores }))
+        Ok(Some(Self {
+            name: name.clone(),
+            rule,
+            effect: effect.clone(),
+            state: state.as_deref().cloned(),
+            cores,
+            answers: Mutex::default(),
+        }))
     }
 
-    /// A decision that its arguments do not explain, which no second opinion could be trusted on.
-    pub fn impurity(&self, decisions: &[Decision]) -> Option<Unsupported> {
+    /// A decision that its arguments do not explain, so that no second opinion of the core could be trusted.
+    pub fn impurity(&self, decisions: &[Decision], executor: &mut dyn Executor) -> Result<Option<Unsupported>> {
         let function = &self.rule.function;
-        let own = decisions.iter().filter(|decision| decision.function == *function);
-        let reason = own.clone().find_map(|logged| {
-            let decision = view(logged);
-            let other = match self.core(logged.module) {
-                Some(core) => format!("its source, taken as a pure function, {}", core.contradicts(&decision)?),
-                None => {
-                    let twin = |it: &&Decision| it.module == logged.module && it.args == logged.args;
-                    let twin = view(own.clone().find(twin)?).ending;
-                    (twin != decision.ending).then(|| format!("an earlier call with the same arguments {twin}"))?
-                }
+        for logged in decisions.iter().filter(|decision| decision.function == *function) {
+            let ending = view(logged).ending;
+            let Some(other) = self.decide(logged.module, &logged.args, executor)?.filter(|it| *it != ending) else {
+                continue;
             };
-            let args = logged.args.iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
-            Some(format!(
-                "{function}({args}) {} in the Worker, but {other}. `refines` needs a pure core: pass the time, \
-                 randomness and any other state to {function} as arguments.",
-                decision.ending
-            ))
-        });
-        reason.map(|reason| Unsupported { cause: UnsupportedCause::UnsupportedApi, reason, site: None })
+            let args = logged.args.iter().join(", ");
+            let reason = format!(
+                "{function}({args}) {ending} in the Worker, but {other} when it was run again by itself. `refines` \
+                 needs a pure core: pass the time, randomness and any other state to {function} as arguments."
+            );
+            return Ok(Some(Unsupported { cause: UnsupportedCause::UnsupportedApi, reason, site: None }));
+        }
+        Ok(None)
+    }
+
+    /// On the IR, or else on a fresh copy of the real code. `None`: an argument is not data.
+    fn decide(&self, module: u32, args: &[Value], executor: &mut dyn Executor) -> Result<Option<Ending>> {
+        let compiled = self.cores.get(module as usize).and_then(|core| core.as_ref()?.decide(args));
+        if compiled.is_some() || !args.iter().all(is_data) {
+            return Ok(compiled);
+        }
+        let (key, answers) = ((module, args.to_vec()), || self.answers.lock().expect("nothing panics under this lock"));
+        if let Some(known) = answers().get(&key) {
+            return Ok(Some(known.clone()));
+        }
+        let ending = executor.decide(module, &self.rule.function, args)?;
+        if answers().len() < MAX_ANSWERS {
+            answers().insert(key, ending.clone());
+        }
+        Ok(Some(ending))
     }
 
     pub fn judge(
@@ -114,11 +140,7 @@ impl RefinesJudge {
 
         let mut trouble = None;
         let mut decide = |args: &[Value]| {
-            let module = own().next()?.module;
-            let compiled = self.core(module).and_then(|core| core.decide(args));
-            compiled.or_else(|| {
-                executor.decide(module, &self.rule.function, args).map_err(|error| trouble = Some(error)).ok()
-            })
+            self.decide(own().next()?.module, args, executor).map_err(|error| trouble = Some(error)).ok()?
         };
         let breach = backend::check(&self.rule, &log, &mut decide);
         trouble.map_or(Ok(()), Err)?;
@@ -138,10 +160,6 @@ impl RefinesJudge {
         }
     }
 
-    fn core(&self, module: u32) -> Option<&CompiledCore> {
-        self.cores.get(module as usize)?.as_ref()
-    }
-
     fn key<'a>(
         &self,
         key: Option<&'a Value>,
@@ -159,4 +177,14 @@ impl RefinesJudge {
 fn view(decision: &Decision) -> backend::Decision<'_> {
     let ending = if decision.threw.is_some() { Ending::Threw } else { Ending::Returned(decision.result.clone()) };
     backend::Decision { seq: decision.seq, invocation: &decision.invocation, args: &decision.args, ending }
+}
+
+fn is_data(value: &Value) -> bool {
+    match value {
+        Value::Opaque(_) => false,
+        Value::Array(elements) | Value::Set(elements) => elements.iter().all(is_data),
+        Value::Object(entries) => entries.iter().all(|(_, field)| is_data(field)),
+        Value::Map(entries) => entries.iter().all(|(key, value)| is_data(key) && is_data(value)),
+        _ => true,
+    }
 }

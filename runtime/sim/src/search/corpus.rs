@@ -20,7 +20,8 @@ const BIT: Cost = 4;
 const MAX_ENTRIES: usize = 1_000;
 const MAX_CHANGES_PER_ENTRY: usize = 160;
 /// A run is kept while its rarest feature costs less than this.
-const ADMISSION: Cost = 4 * BIT;
+const ADMISSION: Cost = 5 * BIT;
+const NEW_SITE: Cost = 0;
 /// Bounds the memory that features take, where a Worker's keys or paths never repeat.
 const MAX_COUNTERS: usize = 200_000;
 
@@ -69,6 +70,10 @@ pub struct Corpus {
     runs: u64,
     seen: Counters,
     tried: Counters,
+    /// For each edge, the fewest faults that have led to it. One that needs some is on a recovery path.
+    depths: FxHashMap<u64, u32>,
+    /// The faults, by likeness, that led to code which no run had reached.
+    fruitful: FxHashSet<u64>,
     /// The current run's, each with what it costs when new.
     features: FxHashMap<u64, Cost>,
 }
@@ -85,13 +90,18 @@ impl Corpus {
         let rarity = self.features.iter().map(|(&feature, cost)| cost + log(self.seen.bump(feature))).min();
         let rarity = rarity.unwrap_or(ADMISSION).min(ADMISSION);
         let choices = run.choices();
+        if rarity == NEW_SITE {
+            self.fruitful.extend(choices.iter().filter(|choice| choice.is_fault()).map(Choice::likeness));
+        }
         if rarity == ADMISSION && choices.len() > 1 {
             return false;
         }
         let turns = run.points.iter().filter(|it| !matches!(it.menu, Menu::Faults { .. }) && it.menu.len() > 1).count();
         let changes = self.changes(&run.points, &edges, &choices, turns);
-        let switches = (choices.len() - count_faults(&choices)) as u32;
-        let entry = Entry { cost: rarity / 2 + log(1 + switches) / 2, choices, changes, tries: 0, turns };
+        let faults = count_faults(&choices) as u32;
+        let idle_faults = faults.saturating_sub(edges.iter().map(|&edge| self.depth(edge)).max().unwrap_or(0));
+        let cost = rarity * 3 / 4 + idle_faults * 3 * BIT / 2 + log(1 + choices.len() as u32 - faults) / 2;
+        let entry = Entry { cost, choices, changes, tries: 0, turns };
         self.file(entry, Reverse(self.runs));
         if self.entries.len() > MAX_ENTRIES {
             self.entries.pop_last();
@@ -156,15 +166,18 @@ impl Corpus {
         let mut invocations = FxHashMap::<u32, (u32, u64)>::default();
         let mut last_at_target = FxHashMap::<u32, (u32, u32)>::default();
         let mut repeats = FxHashMap::<u64, u32>::default();
-        let mut current = None;
+        let (mut current, mut faults) = (None, 0);
         let mut edges = Vec::with_capacity(run.points.len());
         for point in &run.points {
             let place = point.place();
             let (site, edge) = invocations.entry(place.invocation).or_default();
             if current.replace(place) != Some(place) {
                 (*edge, *site) = (mix([1, (*site).into(), place.site.into()]), place.site);
-                self.features.insert(mix([0, place.site.into()]), 0);
-                self.features.insert(*edge, 0);
+                self.features.insert(mix([0, place.site.into()]), NEW_SITE);
+                self.features.insert(*edge, BIT);
+                if self.depths.len() < MAX_COUNTERS {
+                    self.depths.entry(*edge).and_modify(|depth| *depth = faults.min(*depth)).or_insert(faults);
+                }
                 *repeats.entry(*edge).or_default() += 1;
                 // Who came just before whom at a store is what an interleaving changes.
                 if place.is_effect
@@ -172,21 +185,27 @@ impl Corpus {
                         last_at_target.insert(place.target, (place.invocation, place.site))
                     && invocation != place.invocation
                 {
-                    self.features.insert(mix([2, before.into(), place.site.into()]), 2 * BIT);
+                    self.features.insert(mix([2, before.into(), place.site.into()]), 3 * BIT);
                 }
             }
             edges.push(*edge);
+            faults += u32::from(point.choice().is_some_and(|choice| choice.is_fault()));
         }
-        let counted = repeats.into_iter().map(|(edge, times)| (mix([3, edge, log(times).into()]), 3 * BIT));
+        let counted = repeats.into_iter().map(|(edge, times)| (mix([3, edge, log(times).into()]), 4 * BIT));
         self.features.extend(counted);
-        self.features.insert(mix([4, run.judgement.outline]), 2 * BIT);
+        self.features.insert(mix([4, run.judgement.outline]), 3 * BIT);
         edges
+    }
+
+    fn depth(&self, edge: u64) -> u32 {
+        self.depths.get(&edge).copied().unwrap_or(0)
     }
 
     fn changes(&self, points: &[Point], edges: &[u64], choices: &[Choice], turns: usize) -> Vec<Change> {
         let faults = choices.iter().filter(|choice| choice.is_fault());
         let context = mix(faults.clone().map(Choice::likeness));
-        let has_room = faults.count() < self.max_faults;
+        let faults = faults.count() as u32;
+        let has_room = (faults as usize) < self.max_faults;
         let change = |edit, cost, alike| Change { edit, cost, alike, alike_in_context: mix([alike, context]) };
         let last_fault = points.iter().rposition(|point| point.choice().is_some_and(|choice| choice.is_fault()));
 
@@ -197,8 +216,11 @@ impl Corpus {
             if is_fault && point.taken == 0 && !has_room {
                 continue;
             }
-            // An edge that nearly every run takes is no recovery path.
-            let trodden = log(1 + (16 * u64::from(self.seen.get(edge)) / self.runs) as u32) / 2;
+            let trodden = match self.depth(edge) {
+                0 => 3 * BIT,
+                depth if depth < faults => 2 * BIT,
+                _ => 0,
+            };
             let distance = match last_fault {
                 Some(fault) if at >= fault => log(1 + point.turn - points[fault].turn) / 2,
                 Some(fault) => BIT + log(1 + points[fault].turn - point.turn) / 2,
@@ -207,16 +229,19 @@ impl Corpus {
             for choice in point.menu.departures().filter(|&choice| Some(choice) != point.choice()) {
                 let alike = mix([edge, choice.likeness()]);
                 let repeated = if offered.insert(alike) { 0 } else { BIT };
-                changes.push(change(
-                    Edit::Add(choice),
-                    trodden + distance + repeated + if is_fault { 0 } else { BIT },
-                    alike,
-                ));
+                let unproven = if self.fruitful.contains(&choice.likeness()) {
+                    0
+                } else if is_fault {
+                    2 * BIT
+                } else {
+                    BIT
+                };
+                changes.push(change(Edit::Add(choice), trodden + distance + repeated + unproven, alike));
             }
         }
         let removals = choices.iter().enumerate().filter(|(_, choice)| choice.is_fault() && !has_room);
-        changes.extend(removals.map(|(at, choice)| change(Edit::Remove(at), 2 * BIT, mix([5, choice.likeness()]))));
-        changes.extend((turns > 1).then(|| change(Edit::Shuffle, BIT, mix([6, context]))));
+        changes.extend(removals.map(|(at, choice)| change(Edit::Remove(at), 4 * BIT, mix([5, choice.likeness()]))));
+        changes.extend((turns > 1).then(|| change(Edit::Shuffle, 3 * BIT, mix([6, context]))));
         changes.sort_by_key(|change| change.cost);
         changes.truncate(MAX_CHANGES_PER_ENTRY);
         changes.shrink_to_fit();
