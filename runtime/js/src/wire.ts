@@ -41,10 +41,12 @@ function encodeObject(value: object, ancestors: object[]): Wire {
   if (value instanceof Set) return { $: "set", v: Array.from(value, one) };
   if (value instanceof Map) return { $: "map", v: Array.from(value, pair) };
   // By its tag, since a simulated run replaces the `Date` constructor.
-  if (Object.prototype.toString.call(value) === "[object Date]") return { $: "date", v: one((value as Date).getTime()) };
+  if (Object.prototype.toString.call(value) === "[object Date]")
+    return { $: "date", v: one((value as Date).getTime()) };
   const plain: { [key: string]: Wire } = {};
   for (const key of Object.keys(value)) {
-    if (key === "$" || key === "__proto__" || !key.isWellFormed()) return { $: "object", v: Object.entries(value).map(pair) };
+    if (key === "$" || key === "__proto__" || !key.isWellFormed())
+      return { $: "object", v: Object.entries(value).map(pair) };
     plain[key] = one((value as Record<string, unknown>)[key]);
   }
   return plain;

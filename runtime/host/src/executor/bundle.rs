@@ -16,6 +16,7 @@ use crate::wrangler::{RuleKind, WranglerConfig};
 use crate::{cache, js, process};
 
 const ESBUILD_LIMIT: Duration = Duration::from_secs(300);
+const WORKER_CONDITIONS: &str = "--conditions=workerd,worker,browser";
 /// Libraries smaller than this, all together, cost too little to be worth sharing between runs.
 const SHARED_FROM_BYTES: u64 = 24_000;
 /// The modules that can also be imported without `node:`.
@@ -41,6 +42,9 @@ pub(super) struct Bundle {
     /// For each of its lines, the line that the source map knows it by.
     #[serde(skip)]
     pub lines: Vec<Option<u32>>,
+    /// It imports `eutaxy/aws`.
+    #[serde(skip)]
+    pub uses_aws: bool,
 }
 
 #[derive(Deserialize)]
@@ -82,17 +86,18 @@ impl Bundler {
     pub(super) fn own(&self, entry: &str) -> Result<PathBuf> {
         let root = js::root()?;
         let version = root.file_name().context("the sources have no folder")?.display();
-        let name = format!("bundles/{version}-{}-{}", self.esbuild.version, entry.replace('/', "-"));
+        let name = format!("modules/{version}-{}-{}", self.esbuild.version, entry.replace('/', "-"));
         let folder = cache::ensure(name, |staging| {
             let mut command = self.command(&root);
-            command.arg(root.join(entry)).arg(format!("--outfile={}", staging.join("bundle.js").display()));
+            command.arg(root.join(entry)).arg(format!("--outfile={}", staging.join("bundle.mjs").display()));
             run(&mut command, "").with_context(|| format!("cannot bundle Eutaxy's own {entry}"))
         })?;
-        Ok(folder.join("bundle.js"))
+        Ok(folder.join("bundle.mjs"))
     }
 
     pub(super) fn scenario(&self, scenario: &Path) -> Result<Bundle> {
         let mut command = self.user_command(&scenario.with_file_name(""))?;
+        command.arg(WORKER_CONDITIONS);
         // A scenario may import its Worker's modules for their constants, and those may import files.
         command.args([".txt", ".html", ".sql"].map(|extension| format!("--loader:{extension}=text")));
         command.args([".wasm", ".bin"].map(|extension| format!("--loader:{extension}=empty")));
@@ -108,6 +113,7 @@ impl Bundler {
         specs: &[PathBuf],
     ) -> Result<Bundle> {
         let mut command = self.user_command(config.directory())?;
+        command.arg(WORKER_CONDITIONS);
         let mut defines = IndexMap::from(
             ["process.env.NODE_ENV", "global.process.env.NODE_ENV", "globalThis.process.env.NODE_ENV"]
                 .map(|key| (key, "\"production\"")),
@@ -122,6 +128,15 @@ impl Bundler {
         bundle.with_context(|| format!("cannot bundle {}", entry.display()))
     }
 
+    /// A Lambda function. The executor stands in for the SDK's HTTP layer, so that is left out.
+    pub(super) fn function(&self, entry: &Path, specs: &[PathBuf]) -> Result<Bundle> {
+        let mut command = self.user_command(&entry.with_file_name(""))?;
+        command.args(["--platform=node", "--main-fields=module,main", "--conditions=module"]);
+        command.args(["--external:@smithy/node-http-handler", "--external:@aws-sdk/node-http-handler"]);
+        let bundle = self.bundle("function", command, entry, specs, &IndexMap::new(), true);
+        bundle.with_context(|| format!("cannot bundle {}", entry.display()))
+    }
+
     fn command(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.esbuild.path);
         command.current_dir(directory).args(["--bundle", "--format=esm", "--target=es2024", "--log-level=error"]);
@@ -131,12 +146,7 @@ impl Bundler {
 
     fn user_command(&self, directory: &Path) -> Result<Command> {
         let mut command = self.command(directory);
-        command.args([
-            "--conditions=workerd,worker,browser",
-            "--keep-names",
-            "--legal-comments=none",
-            "--loader:.js=jsx",
-        ]);
+        command.args(["--keep-names", "--legal-comments=none", "--loader:.js=jsx"]);
         // `import()` becomes `require`, which the executor can answer.
         command.args([
             "--supported:dynamic-import=false",
@@ -193,7 +203,15 @@ impl Bundler {
         });
         let reloadable = reloadable.map_err(|message| anyhow!("cannot read esbuild's output: {message}"))?;
         let Reloadable { code, lines } = reloadable;
-        Ok(Bundle { name: format!("{name}.js"), code, assets, source_map: raw.with_extension("js.map"), lines })
+        let uses_aws = metafile.inputs.keys().any(|path| path.ends_with("/api/aws/drives.ts"));
+        Ok(Bundle {
+            name: format!("{name}.js"),
+            code,
+            assets,
+            source_map: raw.with_extension("js.map"),
+            lines,
+            uses_aws,
+        })
     }
 }
 

@@ -19,14 +19,12 @@ pub(super) struct Deployment {
     pub configs: Vec<WranglerConfig>,
     setup_workers: Vec<Option<usize>>,
     files: IndexMap<String, String>,
-    #[serde(skip)]
-    pub specs: Vec<PathBuf>,
 }
 
 impl Deployment {
-    pub(super) fn gather(scenario: &Path, sources: &Sources, wrangler: Option<&Path>) -> Result<Deployment> {
-        let folder = scenario.with_file_name("");
-        let resolve = |path: &String| files::absolute(&folder.join(path));
+    pub(super) fn gather(sources: &Sources, wrangler: Option<&Path>) -> Result<Deployment> {
+        let folder = &sources.folder;
+        let resolve = |path: &String| sources.resolve(path);
         let load = |source: &WorkerSource, path: &Path| -> Result<WranglerConfig> {
             let mut config = wrangler::load(path, source.env.as_deref())?;
             config.main = source.entry.as_ref().map(resolve).or(config.main);
@@ -34,7 +32,7 @@ impl Deployment {
         };
 
         let path = wrangler.map(files::absolute).or_else(|| sources.worker.config.as_ref().map(resolve));
-        let path = path.or_else(|| wrangler::find(&folder)).with_context(|| {
+        let path = path.or_else(|| wrangler::find(folder)).with_context(|| {
             format!(
                 "there is no wrangler config in {} or above it; name one with `worker.config` or --wrangler",
                 folder.display()
@@ -64,21 +62,17 @@ impl Deployment {
                 texts.insert(file.display().to_string(), files::read_text(file)?);
             }
         }
-        let specs: Vec<PathBuf> = sources.specs.iter().map(resolve).collect();
-        for module in &specs {
-            ensure!(module.is_file(), "the scenario's `specs` lists {}, which does not exist", module.display());
-        }
-        Ok(Deployment { configs, setup_workers, files: texts, specs })
+        Ok(Deployment { configs, setup_workers, files: texts })
     }
 
     /// One bundle for each Worker. The core is observed in the scenario's own.
-    pub(super) fn bundle(&self, bundler: &Bundler) -> Result<Vec<Bundle>> {
+    pub(super) fn bundle(&self, bundler: &Bundler, specs: &[PathBuf]) -> Result<Vec<Bundle>> {
         let bundles = self.configs.iter().enumerate().map(|(index, config)| {
             let entry = config.main.as_ref().with_context(|| {
                 format!("{} has no `main`; name the Worker's module with `worker.entry`", config.path.display())
             })?;
             ensure!(entry.is_file(), "the Worker's module {} does not exist", entry.display());
-            bundler.worker(&format!("worker-{index}"), entry, config, if index == 0 { &self.specs } else { &[] })
+            bundler.worker(&format!("worker-{index}"), entry, config, if index == 0 { specs } else { &[] })
         });
         bundles.collect()
     }

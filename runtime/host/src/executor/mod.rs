@@ -1,8 +1,10 @@
-//! Starts the executor: bundles a scenario and its Workers, runs them in workerd, and carries requests to it.
+//! Starts the executor: bundles a scenario and its Workers, runs them in workerd or Node, and carries requests to it.
 //! What the requests mean is `eutaxy-sim`'s business; here they are JSON text.
 
 mod bundle;
 mod deployment;
+mod dynamodb;
+mod lambda;
 mod process;
 mod sites;
 mod sources;
@@ -74,32 +76,49 @@ impl Simulation {
         let project = scenario.parent().context("a scenario needs a folder")?;
         let folder = scratch_dir()?;
         let bundler = Bundler::new(project, folder.path())?;
-        let workerd = Workerd::new(project, folder.path(), &bundler)?;
 
-        // Only the scenario can say which Worker it is about. workerd takes the longest to start, so it starts now,
-        // with the settings of the likeliest config.
+        // Only the scenario can say which Worker it is about. workerd takes the longest to start, so where there is a
+        // wrangler config it starts now, with the settings of that one.
         let likeliest = options.wrangler.clone().or_else(|| wrangler::find(project));
-        let guess = workerd.launch(likeliest.and_then(|path| wrangler::load(&path, None).ok()).as_ref(), &[])?;
-        let mut process = Process::start(&guess)?;
+        let start_workerd = || -> Result<(Workerd, Launch, Process)> {
+            let workerd = Workerd::new(project, folder.path(), &bundler)?;
+            let config = likeliest.as_ref().and_then(|path| wrangler::load(path, None).ok());
+            let guess = workerd.launch(config.as_ref(), &[])?;
+            Ok((workerd, guess.clone(), Process::start(&guess)?))
+        };
+        let early = likeliest.as_ref().map(|_| start_workerd()).transpose()?;
 
         let scenario_bundle = bundler.scenario(&scenario)?;
         let mut sites = Sites::default();
         sites.add(&scenario_bundle);
         let load_scenario = json!({ "request": "scenario", "script": scenario_bundle }).to_string();
-        let mut reply = process.request(&load_scenario);
-        let guess_works = reply.is_ok();
-        if matches!(reply, Err(RequestError::Failed(_))) {
-            // workerd may have refused settings that are not even the scenario's.
-            reply = Process::start(&workerd.launch(None, &[])?)?.request(&load_scenario);
-        }
-        let reply = match reply {
+        let sources_in = |reply: Result<String, RequestError>| match reply {
             Err(RequestError::Stuck) => bail!("the scenario never finishes loading"),
-            reply => unless_failure(reply?, &sites)?,
+            reply => Sources::parse(&unless_failure(reply?, &sites)?, &scenario),
         };
-        let sources: Sources = serde_json::from_str(&reply)?;
 
-        let deployment = Deployment::gather(&scenario, &sources, options.wrangler.as_deref())?;
-        let bundles = deployment.bundle(&bundler)?;
+        let (sources, manifest, bundles, launch, spare) = if scenario_bundle.uses_aws {
+            let launch = lambda::launch(&bundler)?;
+            let mut process = Process::start(&launch)?;
+            let sources = sources_in(process.request(&load_scenario))?;
+            let function = lambda::bundle(&bundler, &sources)?;
+            (sources, json!({}), vec![function], launch, Some(process))
+        } else {
+            let (workerd, guess, mut process) = early.map_or_else(start_workerd, Ok)?;
+            let mut reply = process.request(&load_scenario);
+            let guess_works = reply.is_ok();
+            if matches!(reply, Err(RequestError::Failed(_))) {
+                // workerd may have refused settings that are not even the scenario's.
+                reply = Process::start(&workerd.launch(None, &[])?)?.request(&load_scenario);
+            }
+            let sources = sources_in(reply)?;
+            let deployment = Deployment::gather(&sources, options.wrangler.as_deref())?;
+            let bundles = deployment.bundle(&bundler, &sources.spec_modules())?;
+            let launch = workerd.launch(deployment.configs.first(), &bundles)?;
+            let spare = (guess_works && launch == guess).then_some(process);
+            (sources, json!(deployment), bundles, launch, spare)
+        };
+
         for bundle in &bundles {
             sites.add(bundle);
             if options.keep {
@@ -107,12 +126,11 @@ impl Simulation {
                 files::write_atomic(&project.join(".eutaxy").join(name), &bundle.code)?;
             }
         }
-        let deploy = json!({ "request": "deploy", "manifest": deployment, "scripts": bundles }).to_string();
-        let launch = workerd.launch(deployment.configs.first(), &bundles)?;
+        let deploy = json!({ "request": "deploy", "manifest": manifest, "scripts": bundles }).to_string();
         Ok(Simulation {
-            spare: Mutex::new((guess_works && launch == guess).then_some(process)),
+            spare: Mutex::new(spare),
             shared: Arc::new(Shared { launch, setup: [load_scenario, deploy], sites, _folder: folder }),
-            spec_modules: deployment.specs,
+            spec_modules: sources.spec_modules(),
         })
     }
 

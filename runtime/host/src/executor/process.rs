@@ -14,6 +14,7 @@ use std::{fs, thread};
 use anyhow::{Context, Result, anyhow};
 
 use super::RequestError;
+use super::dynamodb::Emulator;
 use crate::process::{self, Capture, Child};
 
 const POLL: Duration = Duration::from_millis(250);
@@ -22,8 +23,9 @@ const SILENT_CPU_LIMIT: Duration = Duration::from_secs(5);
 /// Where CPU time is not known, and for a process that uses none.
 const SILENT_WALL_LIMIT: Duration = Duration::from_secs(if cfg!(target_os = "linux") { 120 } else { 15 });
 
-/// A program that serves HTTP on the listening socket that it gets as standard input.
-#[derive(PartialEq)]
+/// A program that serves HTTP on the listening socket that it gets as standard input. Its standard output is a socket
+/// too, where a line is a heartbeat, or else a question for the DynamoDB emulator.
+#[derive(Clone, PartialEq)]
 pub(super) struct Launch {
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
@@ -53,14 +55,20 @@ impl Process {
         stream.set_read_timeout(Some(POLL))?;
         let mut command = Command::new(&launch.program);
         command.args(&launch.arguments).env("TZ", "UTC");
-        command.stdin(OwnedFd::from(listener)).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (output, their_output) = UnixStream::pair()?;
+        command.stdin(OwnedFd::from(listener)).stdout(OwnedFd::from(their_output)).stderr(Stdio::piped());
         let mut child = process::spawn(&mut command)?;
 
         let heartbeat = Arc::new(AtomicBool::new(false));
-        let (mut output, beat) = (child.stdout.take().context("no output")?, Arc::clone(&heartbeat));
+        let beat = Arc::clone(&heartbeat);
         thread::spawn(move || {
-            while let Ok(1..) = output.read(&mut [0; 4096]) {
+            let mut emulator = Emulator::default();
+            for line in BufReader::new(&output).split(b'\n').map_while(Result::ok) {
                 beat.store(true, Ordering::Relaxed);
+                if let Some(answer) = emulator.answer(&line) {
+                    // If the process has gone, the next read ends this.
+                    let _ = (&output).write_all(answer.as_bytes());
+                }
             }
         });
         let stream = BufReader::with_capacity(64 << 10, Watched { stream, process_id: child.id(), heartbeat });

@@ -9,9 +9,11 @@ import { sleep, timerFunctions } from "./timers.ts";
 export function overriding(changes: (real: Exports) => Exports): ModuleModel {
   return (real = {}) => {
     const changed = changes(real);
-    const copy = Object.defineProperties({}, Object.getOwnPropertyDescriptors(real["default"] ?? {}));
-    for (const [name, value] of Object.entries(changed))
-      Object.defineProperty(copy, name, { value, enumerable: true, writable: true, configurable: true });
+    const descriptors = {
+      ...Object.getOwnPropertyDescriptors(real["default"] ?? {}),
+      ...Object.getOwnPropertyDescriptors(changed),
+    };
+    const copy = Object.defineProperties({}, descriptors);
     return { ...real, ...changed, default: copy };
   };
 }

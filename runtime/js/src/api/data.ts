@@ -6,6 +6,7 @@ export interface WorkerSource {
   readonly entry?: string;
   readonly config?: string;
   readonly env?: string;
+  readonly handler?: string;
 }
 
 export interface ScenarioData extends Scenario {

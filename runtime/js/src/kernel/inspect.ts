@@ -12,7 +12,7 @@ import { meets, select, valueAt } from "./select.ts";
 import * as shapes from "./validate.ts";
 
 /** Targets that exist once something is logged under them, with no model behind them. */
-const OPEN_TARGET = /^(Http:|Rpc:|Core:|Worker:|Cron:|Cache:|Service:([^/]+\/)?exports\.)/;
+const OPEN_TARGET = /^(Http:|Rpc:|Core:|Worker:|Cron:|Cache:|SQS:|Service:([^/]+\/)?exports\.)/;
 
 const valuesAt = (value: unknown, paths: readonly string[]): unknown[] =>
   paths.map((path) => encode(valueAt(value, path)));

@@ -1,6 +1,7 @@
 // Fresh modules and a fresh `globalThis`, as often as a run needs them, inside one real isolate.
 
 import type { Bundle, Exports, Loader } from "./bundle.ts";
+import { invocations } from "./context.ts";
 import { messageOf, ScenarioError } from "./errors.ts";
 import { FAULT } from "./faults.ts";
 import { Invocation } from "./invocation.ts";
@@ -16,6 +17,8 @@ export class Program {
   /** What `process.env` holds. */
   readonly processEnv: Record<string, string> = {};
   readonly loader: Loader;
+  /** Its modules load as part of the first invocation, and may do all that a handler may. */
+  mayActWhileLoading = false;
   shared: { readonly evaluate: () => Promise<Exports>; readonly globals: GlobalChanges } | undefined;
   #run: Run | undefined;
   #newest: Isolate | undefined;
@@ -132,8 +135,11 @@ export class Isolate {
   /** Evaluates the bundle, and gives its namespaces. */
   evaluate(): Promise<Exports> {
     const { bundle, loader, name, shared } = this.program;
-    const loading = new Invocation(this.run, { name: `${name}#isolate-${this.#number}`, isolate: this });
-    loading.isLoading = loading.answered = true;
+    let loading = this.program.mayActWhileLoading ? invocations.getStore() : undefined;
+    if (!loading) {
+      loading = new Invocation(this.run, { name: `${name}#isolate-${this.#number}`, isolate: this });
+      loading.isLoading = loading.answered = true;
+    }
     const evaluated = loading.enter(() =>
       shared && !this.run.settings.fresh ? shared.evaluate() : bundle.fresh(loader),
     );

@@ -26,8 +26,8 @@ const callable = must("a function", (value) => typeof value === "function");
 const duration = must("a number of milliseconds, 0 or more", (value) => Number.isFinite(value) && value >= 0);
 const whole = (min: number): Shape =>
   must(`a whole number, ${min} or more`, (value) => Number.isInteger(value) && value >= min && value < 2 ** 32);
-const oneOf = (options: readonly string[]): Shape =>
-  must(`one of ${listed(options)}`, (value) => options.includes(value));
+const oneOf = (options: readonly unknown[]): Shape =>
+  must(`one of ${options.map((option) => JSON.stringify(option)).join(", ")}`, (value) => options.includes(value));
 const optional =
   (shape: Shape): Shape =>
   (value, place) =>
@@ -130,6 +130,22 @@ const DRIVES: Record<string, Record<string, Shape>> = {
     caller: exactly({ ...callerFields, entrypoint: optional(name) }),
   },
   cron: { retries: whole(0) },
+  sqs: {
+    queue: name,
+    events: list(
+      exactly({ ...eventFields, body: must("given", (body) => body !== undefined), groupId: optional(name) }),
+    ),
+    options: exactly(
+      allOptional({
+        batchSize: whole(1),
+        maxReceiveCount: whole(1),
+        reportBatchItemFailures: oneOf([true, false]),
+        visibilityTimeoutMs: duration,
+        functionTimeoutMs: whole(1),
+        fifo: oneOf([true, false]),
+      }),
+    ),
+  },
   websocket: { events: list(socketEvent) },
 };
 const drive: Shape = (value, place) => {

@@ -113,7 +113,8 @@ class ExternalService implements Model {
 
 let lostConnection: () => unknown;
 
-function serviceFor(url: URL): ExternalService {
+/** `caller` is what reached for it, for the message if nothing answers. */
+export function serviceFor(url: URL, caller = "fetch()"): ExternalService {
   let best: ExternalService | undefined;
   for (const model of current().run.world.models) {
     if (model instanceof ExternalService && model.match(url) > (best?.match(url) ?? 0)) best = model;
@@ -122,7 +123,7 @@ function serviceFor(url: URL): ExternalService {
   return (
     best ??
     unsupported(
-      `fetch() reaches ${url.host}, which no external answers. Add external("${name}", "${url.hostname}") to the scenario's externals.`,
+      `${caller} reaches ${url.host}, which no external answers. Add external("${name}", "${url.hostname}") to the scenario's externals.`,
     )
   );
 }
