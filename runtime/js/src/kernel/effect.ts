@@ -18,7 +18,7 @@ export interface Effect<T> extends Subject, Pick<Selectable, "facets" | "parts">
   disconnected?(): void;
   readonly readOnly?: boolean;
   /** How many older states a read could be served from just now. With any, it can meet `stale`. */
-  olderVersions?(): number;
+  olderVersions?(run: Invocation["run"]): number;
   /** A mask of faults that do not apply here. */
   readonly immune?: number;
   /** Effects of one lane take effect in the order in which they were started. */
@@ -138,7 +138,7 @@ export class Call<T> {
       case "delay":
         return this.#delay();
       case "stale":
-        this.version = 1 + this.run.pick(this.point, "version", this.#effect.olderVersions!());
+        this.version = 1 + this.run.pick(this.point, "version", this.#effect.olderVersions!(this.run));
         this.entry.stale = true;
     }
     this.#apply();
@@ -152,7 +152,7 @@ export class Call<T> {
     if (this.#settle) {
       if (effect.transient) mask |= effect.readOnly ? FAULT.error : FAULT.error | FAULT.ambiguous;
       if (invocation.mayBeCutOff) mask |= FAULT.cut_off;
-      if (run.mayOffer(FAULT.stale) && (effect.olderVersions?.() ?? 0) > 0) mask |= FAULT.stale;
+      if (run.mayOffer(FAULT.stale) && (effect.olderVersions?.(run) ?? 0) > 0) mask |= FAULT.stale;
       // Slowness changes nothing for a run that has one thing to do and never looks at the time.
       if (run.clockWasRead || !run.agenda.isEmpty || invocation.actor !== undefined) mask |= FAULT.delay;
     }

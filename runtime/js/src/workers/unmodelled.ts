@@ -43,10 +43,9 @@ export function installUnmodelled(platform: Platform): void {
   }
 }
 
-/** Globals that would reach a real network or cache. A model that comes later in the registry may replace them. */
+/** Globals that would reach a real network. A model that comes later in the registry may replace them. */
 export function refuseUnmodelledGlobals(): void {
   const explain = (path: string): string => `${path} is not modelled.`;
-  replace(globalThis, "caches", refusingObject("caches", explain));
   replace(globalThis, "EventSource", refusingObject("EventSource", explain, false));
   replace(globalThis, "WebSocket", new Proxy(WebSocket, { construct: () => unsupported(explain("new WebSocket()")) }));
   if ("navigator" in globalThis)

@@ -1,0 +1,34 @@
+// What a step may return.
+
+import { cloneValue } from "../rpc/values.ts";
+import { readAll } from "../stores/bytes.ts";
+import type { Outcome } from "./journal.ts";
+import { namedError } from "./settings.ts";
+
+const MAX_OUTPUT_BYTES = 2 ** 20;
+
+/** Never more than the serialised size, so that nothing is refused that the platform would take. */
+function sizeOf(value: unknown, seen: Set<object>): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null || seen.has(value)) return 1;
+  if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return value.byteLength;
+  seen.add(value);
+  const members =
+    value instanceof Map || value instanceof Set || Array.isArray(value) ? [...value] : Object.entries(value).flat();
+  return members.reduce((sum: number, member) => sum + sizeOf(member, seen), 1);
+}
+
+/** The outcome to record, or `undefined` if the value is not data. */
+export async function outcomeOf(returned: unknown, step: string): Promise<Outcome | undefined> {
+  if (returned instanceof ReadableStream) return { value: "[stream]", bytes: await readAll(returned) };
+  let value: unknown;
+  try {
+    value = cloneValue(returned);
+  } catch {
+    return undefined;
+  }
+  if (sizeOf(value, new Set()) <= MAX_OUTPUT_BYTES) return { value };
+  return {
+    error: namedError("WorkflowInternalError", `Step ${step} output is too large. Maximum allowed size is 1MiB.`),
+  };
+}
