@@ -1,7 +1,9 @@
 //! The benchmark: `cargo xtask bench [filter]`. Each family of rows is a file, listed in [`FAMILIES`].
 
 mod row;
+mod scale;
 mod simulation;
+mod specs;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -16,6 +18,12 @@ const FAMILIES: &[(&str, Family)] = &[
     ("sim-agent", simulation::agent),
     ("sim-workflow", simulation::workflow),
     ("sim-jobs", simulation::jobs),
+    ("specs-testing", specs::testing),
+    ("specs-smt", specs::smt),
+    ("specs-lean", specs::lean),
+    ("specs-rerun", specs::rerun),
+    ("specs-editor", scale::editor),
+    ("specs-growth", scale::growth),
 ];
 
 fn main() -> ExitCode {

@@ -1,6 +1,8 @@
 //! What the end-to-end tests and the benchmark share: the built binary, and scratch copies of projects.
 //! May import every crate.
 
+pub mod generated;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::ops::Deref;

@@ -9,6 +9,7 @@ use crate::generate::{Collection, Input, is_inhabited};
 
 /// Bounds the work, so that a huge input ends up smaller rather than smallest.
 const MAX_ROUNDS: usize = 1_500;
+const MAX_PARTS_IN_STEP: usize = 64;
 
 /// `first_failing` gives the index of the first of some inputs that still fails.
 pub fn shrink(
@@ -92,7 +93,11 @@ fn neighbours(root: &Value, parts: &[Part], position: usize) -> Vec<Value> {
                 }
                 _ => None,
             });
-            in_step.extend(shifted.take(2).map(|(other, shifted)| replace(&alone, &other.path, &shifted.into())));
+            let shift = |root: Value, (other, shifted): (&Part, f64)| replace(&root, &other.path, &shifted.into());
+            in_step.extend(shifted.clone().take(2).map(|one| shift(alone.clone(), one)));
+            if parts.len() <= MAX_PARTS_IN_STEP && shifted.clone().count() > 1 {
+                in_step.push(shifted.fold(alone.clone(), shift));
+            }
         }
         neighbours.push(alone);
     }
@@ -173,8 +178,14 @@ fn simplest(ty: &Type) -> Value {
 /// Whole numbers are simpler than fractions, fewer decimals than more, and those than the infinities and NaN.
 fn simpler_numbers(number: f64) -> Vec<f64> {
     const SMALL: u8 = 32;
-    if !number.is_finite() {
+    if number.is_nan() {
         return vec![0.0, 1.0, -1.0, 0.5];
+    }
+    if number.is_infinite() {
+        return [0.0, 1.0, -1.0, 0.5]
+            .into_iter()
+            .chain([1e3, 1e9, 1e15, f64::MAX].map(|it| it.copysign(number)))
+            .collect();
     }
     let (magnitude, sign) = (number.abs(), number.signum());
     let whole = magnitude.trunc();

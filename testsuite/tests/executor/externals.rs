@@ -71,7 +71,8 @@ fn secrets_reach_the_worker_and_no_output() {
     let scenario = r#"
         drive: get, setup: [secret("TOKEN", "hunter2-one")], externals: [external("api", "api.example")],
         invariants: [invariant("fails", (run) => String(answers(run)))]"#;
-    let outcome = Project::fetch(worker, scenario).with(".dev.vars", "FROM_FILE=hunter2-two\n").check(&["--console"]).expect(1);
+    let outcome =
+        Project::fetch(worker, scenario).with(".dev.vars", "FROM_FILE=hunter2-two\n").check(&["--console"]).expect(1);
     assert_eq!(outcome.json()["verdict"]["violation"]["message"], "22");
     assert!(!outcome.stdout.contains("hunter2") && !outcome.stderr.contains("hunter2"), "{outcome:?}");
 }

@@ -8,7 +8,8 @@ const TWO_WRITES: &str = r#"
 
 fn outcomes_of(fault: &str, expected: &str) {
     let look = r#"(run) => `${notes(run)}:${run.events[0]?.outcome}`"#;
-    let scenario = format!(r#"drive: get, bounds: only("{fault}"), invariants: exactly({look}, "a b finally:done", {expected})"#);
+    let scenario =
+        format!(r#"drive: get, bounds: only("{fault}"), invariants: exactly({look}, "a b finally:done", {expected})"#);
     Project::fetch(TWO_WRITES, &scenario).holds();
 }
 
@@ -34,8 +35,10 @@ fn ambiguous_keeps_the_effect_and_throws() {
 
 #[test]
 fn cut_off_stops_only_work_after_the_response() {
-    let worker = r#"await note(env, "a"); ctx.waitUntil(note(env, "b").then(() => note(env, "c"))); return new Response();"#;
-    Project::fetch(worker, r#"drive: get, bounds: only("cut_off"), invariants: exactly(notes, "a", "a b", "a b c")"#).holds();
+    let worker =
+        r#"await note(env, "a"); ctx.waitUntil(note(env, "b").then(() => note(env, "c"))); return new Response();"#;
+    Project::fetch(worker, r#"drive: get, bounds: only("cut_off"), invariants: exactly(notes, "a", "a b", "a b c")"#)
+        .holds();
 }
 
 #[test]
@@ -50,9 +53,11 @@ fn a_delayed_effect_loses_a_race_and_still_lands() {
         const winner = await Promise.race([note(env, "slow").then(() => "write"), sleep(1000).then(() => "timer")]);
         await note(env, winner);
         return new Response();"#;
-    let scenario = r#"drive: get, bounds: only("delay"), invariants: exactly(notes, "slow write", "timer slow", "slow timer")"#;
+    let scenario =
+        r#"drive: get, bounds: only("delay"), invariants: exactly(notes, "slow write", "timer slow", "slow timer")"#;
     Project::fetch(worker, scenario).holds();
-    let short = r#"drive: get, bounds: { faults: ["delay"], maxDelayMs: 900 }, invariants: exactly(notes, "slow write")"#;
+    let short =
+        r#"drive: get, bounds: { faults: ["delay"], maxDelayMs: 900 }, invariants: exactly(notes, "slow write")"#;
     Project::fetch(worker, short).holds();
 }
 

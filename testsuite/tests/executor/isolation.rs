@@ -24,13 +24,18 @@ fn modules_globals_and_env_are_fresh_in_every_run() {
     counting("let visits = 0;", "++visits").holds();
     counting("", "globalThis.visits = (globalThis.visits ?? 0) + 1").holds();
     counting("", "env.DB.visits = (env.DB.visits ?? 0) + 1").holds();
-    counting("const real = fetch; globalThis.fetch = Object.assign((...args) => real(...args), { depth: real.depth ?? 0 });", "++fetch.depth").holds();
+    counting(
+        "const real = fetch; globalThis.fetch = Object.assign((...args) => real(...args), { depth: real.depth ?? 0 });",
+        "++fetch.depth",
+    )
+    .holds();
 }
 
 #[test]
 fn state_in_a_shared_library_causes_no_false_alarm() {
     let library = format!("let count = 0; export const next = () => ++count + {:?}.length * 0;", "x".repeat(30_000));
-    let project = counting("import { next } from 'counter';", "next()").with("vendor/node_modules/counter/index.js", library);
+    let project =
+        counting("import { next } from 'counter';", "next()").with("vendor/node_modules/counter/index.js", library);
     project.configured(r#""alias": { "counter": "./vendor/node_modules/counter/index.js" }"#).holds();
 }
 
@@ -48,7 +53,10 @@ fn every_clock_and_random_source_follows_the_run() {
             draws: [random(), crypto.randomUUID(), crypto.getRandomValues(new Uint32Array(1))[0], randomBytes(8).toString("hex"), randomInt(1e9), randomUUID(), sql.blob, sql.n, key.k],
           });
         } };"#;
-    let project = Project::new(worker, r#"drive: get, bounds: noFaults, invariants: [invariant("shows", (run) => JSON.stringify(answers(run)[0]))]"#);
+    let project = Project::new(
+        worker,
+        r#"drive: get, bounds: noFaults, invariants: [invariant("shows", (run) => JSON.stringify(answers(run)[0]))]"#,
+    );
     let [first, again, other] = ["a", "a", "b"].map(|seed| {
         let report = project.check(&["--seed", seed]).expect(1).json();
         serde_json::from_str::<serde_json::Value>(report["verdict"]["violation"]["message"].as_str().unwrap()).unwrap()

@@ -53,7 +53,8 @@ fn unhandled_errors_and_a_flood_of_logs_change_nothing() {
         await sleep(5);
         return new Response("ok");"#;
     Project::fetch(worker, ANSWERS_OK).holds();
-    let outcome = Project::fetch(worker, r#"drive: get, invariants: [always(answers, [])]"#).check(&["--console"]).expect(1);
+    let outcome =
+        Project::fetch(worker, r#"drive: get, invariants: [always(answers, [])]"#).check(&["--console"]).expect(1);
     assert!(outcome.stderr.lines().count() < 1100);
 }
 
@@ -69,7 +70,9 @@ fn cyclic_deep_and_huge_payloads_reach_a_report() {
         },
         queue() { throw Object.create(null); },
     };"#;
-    let verdict = Project::new(worker, r#"drive: get, bounds: noFaults, invariants: [atMost("none", queueSend("jobs"), 0)]"#).is_violated();
+    let verdict =
+        Project::new(worker, r#"drive: get, bounds: noFaults, invariants: [atMost("none", queueSend("jobs"), 0)]"#)
+            .is_violated();
     assert!(verdict["trace"].to_string().contains("circular"));
 }
 

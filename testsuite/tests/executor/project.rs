@@ -101,7 +101,8 @@ impl Project {
     fn verdict(&self, code: i32) -> Value {
         let outcome = self.check(&[]);
         let mut verdict = outcome.json()["verdict"].take();
-        let summary = [&verdict["violation"], &verdict["schedule"], &verdict["reason"], &outcome.json()["error"]].map(Value::to_string);
+        let summary = [&verdict["violation"], &verdict["schedule"], &verdict["reason"], &outcome.json()["error"]]
+            .map(Value::to_string);
         assert_eq!(outcome.code, code, "{}", summary.join("\n"));
         verdict.take()
     }

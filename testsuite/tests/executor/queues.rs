@@ -1,6 +1,7 @@
 use crate::project::Project;
 
-const NOTE_BATCHES: &str = r#"export default { queue: (batch, env) => note(env, batch.messages.map((message) => message.body).join("")) };"#;
+const NOTE_BATCHES: &str =
+    r#"export default { queue: (batch, env) => note(env, batch.messages.map((message) => message.body).join("")) };"#;
 
 #[test]
 fn messages_group_into_batches_freely_and_stay_in_order() {
@@ -54,7 +55,11 @@ fn an_implicit_ack_waits_for_wait_until() {
     let worker = r#"export default { queue({ messages: [message] }, env, ctx) {
         ctx.waitUntil(note(env, message.attempts).then(() => { if (message.attempts === 1) throw new Error("late"); }));
     } };"#;
-    Project::new(worker, r#"drive: queue("jobs", [{ body: 1 }]), bounds: noFaults, invariants: [always(notes, "1 2")]"#).holds();
+    Project::new(
+        worker,
+        r#"drive: queue("jobs", [{ body: 1 }]), bounds: noFaults, invariants: [always(notes, "1 2")]"#,
+    )
+    .holds();
 }
 
 #[test]

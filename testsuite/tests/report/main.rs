@@ -7,6 +7,7 @@ mod inputs;
 mod misbehaving;
 mod output;
 mod projects;
+mod scale;
 mod verdicts;
 
 use eutaxy_testsuite::{Invocation, Scratch, eutaxy};

@@ -1,10 +1,13 @@
 //! Runs one tool call off the protocol's thread, with progress and cancellation.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use anyhow::Result;
 use eutaxy_ladder::{Cancellation, Observer};
-use eutaxy_report::SpecVerdict;
+use eutaxy_report::{SpecVerdict, plural};
+use eutaxy_sim::{Progress, Stage};
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use rmcp::{Json, RoleServer};
@@ -13,6 +16,8 @@ use serde::Serialize;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::exit::Exit;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
 /// What every tool returns.
 #[derive(Serialize, JsonSchema)]
@@ -32,6 +37,8 @@ pub struct Call {
     messages: UnboundedSender<String>,
     properties: AtomicUsize,
     decided: AtomicUsize,
+    /// How far into a search its progress was last told.
+    told_at: Mutex<Option<Duration>>,
 }
 
 pub async fn run<T: Send + 'static>(
@@ -39,7 +46,13 @@ pub async fn run<T: Send + 'static>(
     work: impl FnOnce(&Call) -> Result<(Exit, T)> + Send + 'static,
 ) -> Reply<T> {
     let (cancellation, (messages, mut progress)) = (Cancellation::default(), unbounded_channel());
-    let call = Call { cancellation: cancellation.clone(), messages, properties: 0.into(), decided: 0.into() };
+    let call = Call {
+        cancellation: cancellation.clone(),
+        messages,
+        properties: 0.into(),
+        decided: 0.into(),
+        told_at: Mutex::default(),
+    };
     let (finished, result) = tokio::sync::oneshot::channel();
     eutaxy_ladder::spawn(move || drop(finished.send(work(&call))));
 
@@ -63,7 +76,7 @@ pub async fn run<T: Send + 'static>(
 }
 
 impl Call {
-    pub fn tell(&self, message: String) {
+    fn tell(&self, message: String) {
         let _ = self.messages.send(message);
     }
 }
@@ -80,5 +93,16 @@ impl Observer for Call {
     fn verdict(&self, verdict: &SpecVerdict) {
         let (done, all) = (self.decided.fetch_add(1, Ordering::Relaxed) + 1, self.properties.load(Ordering::Relaxed));
         self.tell(format!("{done} of {all}: {} is {}", verdict.property, verdict.kind.name()));
+    }
+}
+
+impl eutaxy_sim::Observer for Call {
+    fn progress(&self, Progress { stage, runs, elapsed, .. }: Progress) {
+        let mut told_at = self.told_at.lock().expect("telling does not panic");
+        if told_at.is_none_or(|at| at.abs_diff(elapsed) >= PROGRESS_INTERVAL) {
+            *told_at = Some(elapsed);
+            let doing = if matches!(stage, Stage::Shrinking) { "shrinking a violation" } else { "searching" };
+            self.tell(format!("{doing}: {}", plural(runs as usize, "run")));
+        }
     }
 }

@@ -1,23 +1,19 @@
 //! The MCP server. A tool's doc comment is its description, and an agent should need nothing else.
 
+mod arguments;
 mod call;
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
-use eutaxy_host::provers::Engine;
-use eutaxy_ladder::{Ladder, Options};
 use eutaxy_report::Report;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
-use self::call::{Call, Reply};
-use crate::commands::{prover, report};
+use self::arguments::{CheckArguments, DraftArguments, ProveArguments, ReportArguments};
+use self::call::Reply;
+use crate::commands::prover;
 use crate::exit::Exit;
 
 const INSTRUCTIONS: &str = "\
@@ -42,34 +38,6 @@ pub fn serve() -> Result<()> {
 
 #[derive(Clone)]
 struct Server;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ReportArguments {
-    /// The folder to search for `*.props.ts` files, or one such file. By default, the server's own folder.
-    #[serde(alias = "spec")]
-    dir: Option<PathBuf>,
-    /// The engines to prove with. Without any, properties are only tested.
-    #[serde(default)]
-    provers: Vec<Engine>,
-    /// Decides which inputs are generated.
-    seed: Option<String>,
-    /// How many inputs to test each property on; 10,000 by default.
-    samples: Option<usize>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ProveArguments {
-    /// A `*.props.ts` file.
-    spec: PathBuf,
-    /// The engines to prove with; by default, `lean`. Only `lean` reads supplied proofs.
-    provers: Option<Vec<Engine>>,
-    /// Decides which inputs are generated.
-    seed: Option<String>,
-    /// How many inputs to test each property on; 10,000 by default.
-    samples: Option<usize>,
-}
 
 #[tool_router]
 impl Server {
@@ -97,8 +65,7 @@ impl Server {
     /// Mathlib, and no `sorry`, `axiom` or `native_decide`. Then call `prove`. After any change to `x.ts` or
     /// `x.props.ts`, call this again and copy the new hashes. It never touches `x.props.lean`.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
-    async fn goals(&self, Parameters(mut arguments): Parameters<ReportArguments>, context: Context) -> Reply<Report> {
-        arguments.provers.push(Engine::Lean);
+    async fn goals(&self, Parameters(arguments): Parameters<ReportArguments>, context: Context) -> Reply<Report> {
         call::run(context, move |call| arguments.decide(true, call)).await
     }
 
@@ -109,10 +76,30 @@ impl Server {
     /// `report.diagnostics` at their lines of `x.props.lean`.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn prove(&self, Parameters(arguments): Parameters<ProveArguments>, context: Context) -> Reply<Report> {
-        let ProveArguments { spec, provers, seed, samples } = arguments;
-        let arguments =
-            ReportArguments { dir: Some(spec), provers: provers.unwrap_or(vec![Engine::Lean]), seed, samples };
-        call::run(context, move |call| arguments.decide(false, call)).await
+        call::run(context, move |call| ReportArguments::from(arguments).decide(false, call)).await
+    }
+
+    /// Runs a Worker, unmodified, under crashes, retries and races, and looks for a schedule that breaks an invariant
+    /// of a `*.sim.ts` scenario (`draft` writes a first one).
+    ///
+    /// `report.verdict.kind` is one of three. VIOLATED: a real bug; `violation` says what broke, `schedule.faults`
+    /// lists the few faults that it took, and `trace.entries` every effect in order, with the Worker's source lines.
+    /// Fix the Worker, not the invariant, and check again. BOUNDED: nothing was found within the bounds, which is no
+    /// proof. UNSUPPORTED: `reason` names what could not be simulated or was never exercised, and what to change in
+    /// the scenario. On a violation it writes a Vitest regression test, whose path is `report.regressionTest`.
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
+    async fn check(&self, Parameters(arguments): Parameters<CheckArguments>, context: Context) -> Reply<Report> {
+        call::run(context, move |call| arguments.check(call)).await
+    }
+
+    /// Drafts a scenario from a wrangler config and the Worker's source, which it reads and never runs.
+    ///
+    /// `report.source` is the text of a `*.sim.ts` file, and `report.notes` what it could not work out. With `out`
+    /// it writes that file; without, the paths in the text are relative to the server's folder. Then make the
+    /// sample events realistic, fill in at least one invariant (its comments suggest some), and call `check`.
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
+    async fn draft(&self, Parameters(arguments): Parameters<DraftArguments>, context: Context) -> Reply<Value> {
+        call::run(context, move |_| arguments.draft()).await
     }
 
     /// Says which engines are installed (`smt` is Z3, `lean` is Lean 4), and the command that installs a missing one.
@@ -128,16 +115,5 @@ impl ServerHandler for Server {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("eutaxy", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
-    }
-}
-
-impl ReportArguments {
-    fn decide(self, goals: bool, call: &Call) -> Result<(Exit, Report)> {
-        let defaults = Options::default();
-        let (seed, samples) = (self.seed.unwrap_or(defaults.seed.clone()), self.samples.unwrap_or(defaults.samples));
-        let options = Options { provers: self.provers, seed, samples, goals, ..defaults };
-        let analysis = report::analyse(&mut Ladder::default(), self.dir.as_deref().unwrap_or(Path::new(".")))?;
-        let report = analysis.decide(&options, call, &call.cancellation)?;
-        Ok((report::exit_of(&report), report))
     }
 }

@@ -240,6 +240,8 @@ impl Status {
 /// Node on a script, with the time zone and locale of a Worker, whatever the machine's are.
 pub fn command(node: &Path, script: &Path) -> Command {
     let mut command = Command::new(node);
+    // With inlining, V8 compiles the runner afresh around each property, which costs more than it saves.
+    command.arg("--no-turbo-inlining");
     command
         .arg(format!("--max-old-space-size={HEAP_LIMIT_MB}"))
         .arg(script)

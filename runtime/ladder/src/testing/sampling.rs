@@ -17,6 +17,8 @@ const MAX_TOTAL_SAMPLES: usize = 2_000;
 const PATIENCE: usize = 2_000;
 const TOO_LONG_BEFORE_TAMING: usize = 10;
 const MAX_TOO_LONG: usize = 200;
+const SAMPLES_OF_LONG_CODE: usize = 1_000;
+const SAMPLES_OF_SLOW_CODE: usize = 2;
 const WITNESS_CANDIDATES: usize = 400;
 const WITNESSES: usize = 40;
 
@@ -81,7 +83,7 @@ impl Trial<'_, '_> {
             let reason = format!("none of {} satisfied `when`", plural(progress.drawn, "generated input"));
             return Err(self.stop(UnknownCause::GaveUp, reason));
         }
-        if progress.accepted < wanted && progress.too_long < MAX_TOO_LONG && !self.is_total() {
+        if progress.accepted < progress.wanted && progress.too_long < MAX_TOO_LONG && !self.is_total() {
             let (accepted, drawn) = (grouped(progress.accepted), grouped(progress.drawn));
             self.tested.notes.push(format!("only {accepted} of {drawn} generated inputs satisfied `when`"));
         }
@@ -122,7 +124,8 @@ impl Trial<'_, '_> {
         if needed <= in_flight || progress.drawn >= allowed || progress.too_long >= MAX_TOO_LONG {
             return None;
         }
-        let count = ((needed - in_flight) * 33 / 32 + 8).min((progress.drawn * 3).clamp(FIRST_BATCH, MAX_BATCH));
+        let count = ((needed - in_flight) * 33 / 32 + progress.wanted / 512)
+            .min((progress.drawn * 3).clamp(FIRST_BATCH, MAX_BATCH));
         let predicts = self.screens || progress.compares_all || progress.drawn == 0;
         let (inputs, origins) = progress.generator.batch(if self.screens { count.min(FIRST_BATCH * 2) } else { count });
         progress.drawn += inputs.len();
@@ -132,7 +135,8 @@ impl Trial<'_, '_> {
         let mut batch = Batch::default();
         for (input, origin) in inputs.into_iter().zip(origins) {
             let prediction = translation.predict(&input);
-            if self.screens && prediction.is_too_long() {
+            if prediction.is_too_long() {
+                self.screens = true;
                 progress.too_long += 1;
                 progress.first_too_long.get_or_insert(input);
                 continue;
@@ -191,11 +195,15 @@ impl Trial<'_, '_> {
         let smallest =
             shrink(self.parameters(), first, |inputs| inputs.iter().position(|input| self.is_too_long(input)));
         self.screens = false;
+        let is_slow =
+            !self.translation.as_mut().is_some_and(|it| progress.accepted == 0 && it.is_nearly_short_enough(&smallest));
         self.try_one(&smallest, Rung::Tested, Mode { generated: true, results: false })?;
         if progress.accepted == 0 {
             // It is long on every input, and yet ends: only the interpreter is too slow for it.
             (self.translation, progress.too_long, progress.drawn) = (None, 0, 0);
             progress.generator.tame();
+            progress.wanted = progress.wanted.min(if is_slow { SAMPLES_OF_SLOW_CODE } else { SAMPLES_OF_LONG_CODE });
+            self.tested.notes.push("it runs long on every input, so it was given few".to_owned());
             return self.run_batches(progress, None);
         }
         let (left_out, example) = (plural(progress.too_long, "input"), self.show(&smallest));

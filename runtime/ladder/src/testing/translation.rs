@@ -23,10 +23,9 @@ pub struct Prediction {
 
 impl<'a> Translation<'a> {
     pub fn new(program: &'a Program, claim: &'a Claim) -> Self {
-        let functions = program.reachable(claim.functions());
-        let effects = program.effects();
-        let mut exprs = functions.iter().flat_map(|&id| program[id].body.descendants());
-        let may_run_long = claim.functions().any(|id| effects[id.0 as usize].may_not_end)
+        let reached = program.only(claim);
+        let mut exprs = reached.functions.iter().flat_map(|function| function.body.descendants());
+        let may_run_long = reached.effects().iter().any(|effects| effects.may_not_end)
             || exprs.any(|expr| match expr.kind {
                 ExprKind::Op(Op::Range, _) => true,
                 ExprKind::Op(Op::Pow | Op::Shl | Op::Shr, _) => expr.ty == Type::BigInt,
@@ -36,16 +35,25 @@ impl<'a> Translation<'a> {
     }
 
     pub fn predict(&mut self, input: &[Value]) -> Prediction {
-        let when = self.interpreter.run(self.claim.when, input, FUEL);
+        self.predict_with(input, FUEL)
+    }
+
+    /// Whether an input that is too long is so by no more than Node's greater speed makes up for.
+    pub fn is_nearly_short_enough(&mut self, input: &[Value]) -> bool {
+        !self.predict_with(input, FUEL * 40).is_too_long()
+    }
+
+    fn predict_with(&mut self, input: &[Value], fuel: u64) -> Prediction {
+        let when = self.interpreter.run(self.claim.when, input, fuel);
         let met = when == Outcome::Returned(true.into());
         let (ensures, subject) = match self.claim.goal {
             _ if !met => (None, None),
             Goal::Holds(ensures) => (Some(ensures), self.claim.subject),
             Goal::Terminates(function) => (None, self.claim.subject.or(Some(function))),
         };
-        let ensures = ensures.map(|id| self.interpreter.run(id, input, FUEL));
+        let ensures = ensures.map(|id| self.interpreter.run(id, input, fuel));
         let subject = subject.filter(|_| ensures != Some(Outcome::OutOfFuel));
-        Prediction { when, ensures, subject: subject.map(|id| self.interpreter.run(id, input, FUEL)) }
+        Prediction { when, ensures, subject: subject.map(|id| self.interpreter.run(id, input, fuel)) }
     }
 }
 
