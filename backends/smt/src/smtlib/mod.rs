@@ -1,0 +1,10 @@
+//! Talking to the solver: terms to text, and replies to values.
+
+mod print;
+mod query;
+mod reply;
+mod session;
+
+pub use query::{Products, Query};
+pub use reply::{Constant, Model};
+pub use session::{Answer, Interrupted, Session};

@@ -1,0 +1,207 @@
+//! One problem for the solver: its assertions as text, each term with the facts that come with it.
+
+use eutaxy_ir::JsString;
+use indexmap::IndexSet;
+use num_traits::ToPrimitive;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::print::{self, Doc, list, word};
+use super::reply::Constant;
+use crate::numbers::rounding;
+use crate::term::{Kind, Sort, TRUE, Term, Terms};
+
+/// A term larger than this gets a name, even if it is used once.
+const MAX_INLINE_SIZE: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Products {
+    Exact,
+    /// Products and quotients of unknowns are unknown functions with their ranges, which keeps the problem linear.
+    Opaque,
+}
+
+pub struct Query {
+    pub(super) script: String,
+    /// How much of the script the solver has, if it is on this query.
+    pub(super) sent: Option<(u32, usize)>,
+    products: Products,
+    /// While strings are only compared for equality they are Ints, and these the constants among them.
+    tokens: Option<IndexSet<JsString>>,
+    seen: FxHashSet<Term>,
+    asserted: FxHashSet<Term>,
+    named: FxHashSet<Term>,
+    sizes: FxHashMap<Term, usize>,
+    declared: FxHashSet<String>,
+}
+
+impl Query {
+    /// Terms that are added later may do nothing to strings that these do not.
+    pub fn new(terms: &mut Terms, assertions: &[Term], mentioned: &[Term], products: Products) -> Self {
+        let is_text = |term: &Term| terms[*term].sort == Sort::String;
+        let reads_text = |&term: &Term| match terms[term].kind {
+            Kind::Apply(symbol) => terms.symbol_name(symbol) == "number_text",
+            Kind::Text(_) | Kind::Ite | Kind::Equal => false,
+            _ => is_text(&term) || terms[term].args.iter().any(is_text),
+        };
+        let plain = !terms.inside(assertions.iter().chain(mentioned).copied()).iter().any(reads_text);
+        let mut query = Self {
+            script: String::new(),
+            sent: None,
+            products,
+            tokens: plain.then(IndexSet::new),
+            seen: FxHashSet::default(),
+            asserted: FxHashSet::default(),
+            named: FxHashSet::default(),
+            sizes: FxHashMap::default(),
+            declared: FxHashSet::default(),
+        };
+        query.add(terms, assertions, mentioned);
+        query
+    }
+
+    /// `mentioned` terms can then be assumed, and their values asked for.
+    pub fn add(&mut self, terms: &mut Terms, assertions: &[Term], mentioned: &[Term]) {
+        let mut assertions = assertions.to_vec();
+        let mut new = terms.unseen(assertions.iter().chain(mentioned).copied(), &mut self.seen);
+        let (mut next, own) = (0, new.len());
+        while let Some(&term) = new.get(next) {
+            // The comparisons inside a fact call for no facts of their own, or there would be no end to them.
+            if next < own || !matches!(terms[term].kind, Kind::Le | Kind::Equal) {
+                let mut facts = rounding::facts(terms, term);
+                facts.extend(terms.on_bit_vectors(term));
+                new.extend(terms.unseen(facts.iter().copied(), &mut self.seen));
+                assertions.extend(facts.into_iter().filter(|_| terms.on_bit_vectors(term).is_none()));
+            } else {
+                let on_bits = terms.on_bit_vectors(term);
+                new.extend(terms.unseen(on_bits, &mut self.seen));
+            }
+            next += 1;
+        }
+        let mut uses = FxHashMap::<Term, usize>::default();
+        for used in new.iter().flat_map(|&term| terms[term].args.iter()).chain(mentioned).chain(mentioned) {
+            *uses.entry(*used).or_default() += 1;
+        }
+        new.sort_unstable();
+        // A comparison made on bit-vectors is younger than the one that it stands for.
+        for &term in &new {
+            self.introduce(terms, term, &uses);
+        }
+        for assertion in assertions {
+            if assertion != TRUE && self.asserted.insert(assertion) {
+                let doc = list("assert", [self.doc(terms, assertion)]);
+                print::write_line(&mut self.script, &doc);
+            }
+        }
+    }
+
+    fn introduce(&mut self, terms: &mut Terms, term: Term, uses: &FxHashMap<Term, usize>) -> usize {
+        if let Some(&size) = self.sizes.get(&term) {
+            return size;
+        }
+        let parts = terms.on_bit_vectors(term).map_or_else(|| terms[term].args.to_vec(), |other| vec![other]);
+        let mut size =
+            1 + eutaxy_ir::with_stack(|| parts.iter().map(|&it| self.introduce(terms, it, uses)).sum::<usize>());
+        if let Some(function) = self.function_name(terms, term).filter(|name| self.declared.insert(name.clone())) {
+            let sorts: Vec<_> = parts.iter().map(|&part| self.sort(terms, part)).collect();
+            let signature = [function, format!("({})", sorts.join(" ")), self.sort(terms, term)];
+            print::write_line(&mut self.script, &list("declare-fun", signature.map(word)));
+        }
+        let long_constant = matches!(terms[term].kind, Kind::Rational(_)) && terms[term].range.magnitude() > 1e30;
+        if (size > 1 || long_constant) && (size > MAX_INLINE_SIZE || uses.get(&term).is_some_and(|uses| *uses > 1)) {
+            let head = format!("define-fun t{} () {}", term.0, self.sort(terms, term));
+            let doc = list(head, [self.doc(terms, term)]);
+            print::write_line(&mut self.script, &doc);
+            self.named.insert(term);
+            size = 1;
+        }
+        self.sizes.insert(term, size);
+        size
+    }
+
+    fn sort(&self, terms: &Terms, term: Term) -> String {
+        print::sort(if terms[term].sort == Sort::String && self.tokens.is_some() {
+            Sort::Int
+        } else {
+            terms[term].sort
+        })
+    }
+
+    /// Of a term that the solver is to take for an unknown function.
+    fn function_name(&self, terms: &Terms, term: Term) -> Option<String> {
+        let node = &terms[term];
+        let unknown = node.kind == Kind::Round || (self.products == Products::Opaque && terms.is_nonlinear(term));
+        match node.kind {
+            Kind::Apply(symbol) => Some(print::name(terms.symbol_name(symbol), symbol.0)),
+            _ => unknown.then(|| format!("${:?}{:?}", node.kind, node.sort)),
+        }
+    }
+
+    pub(super) fn doc(&mut self, terms: &mut Terms, term: Term) -> Doc {
+        if self.named.contains(&term) {
+            return word(format!("t{}", term.0));
+        }
+        if let Some(on_bits) = terms.on_bit_vectors(term) {
+            return self.doc(terms, on_bits);
+        }
+        let node = terms[term].clone();
+        let mut args: Vec<_> = node.args.iter().map(|&arg| self.doc(terms, arg)).collect();
+        if let Some(function) = self.function_name(terms, term) {
+            return if args.is_empty() { word(function) } else { list(function, args) };
+        }
+        let head = match &node.kind {
+            Kind::Bool(value) => return word(value.to_string()),
+            Kind::Rational(value) => return print::rational(value, node.sort),
+            Kind::Float(bits) => return print::float(*bits),
+            Kind::Text(text) => {
+                let token = self.tokens.as_mut().map(|tokens| tokens.insert_full(text.clone()).0);
+                return token.map_or_else(|| print::text(text), |token| word(token.to_string()));
+            }
+            Kind::Matches(pattern) => {
+                args.push(print::regex(pattern));
+                "str.in_re"
+            }
+            Kind::Not => "not",
+            Kind::And => "and",
+            Kind::Ite => "ite",
+            Kind::Equal => "=",
+            Kind::Le => "<=",
+            Kind::Add => "+",
+            Kind::Mul => "*",
+            Kind::Divide => "/",
+            Kind::Div => "div",
+            Kind::Mod => "mod",
+            Kind::ToReal => "to_real",
+            Kind::Floor => "to_int",
+            Kind::IsInt => "is_int",
+            Kind::ToBits => "(_ int_to_bv 32)",
+            Kind::FromBits { signed: true } => "sbv_to_int",
+            Kind::FromBits { signed: false } => "ubv_to_int",
+            Kind::Concat => "str.++",
+            Kind::Length => "str.len",
+            Kind::Builtin(name) => match name.split_once(" R") {
+                // The rounding mode is an argument.
+                Some((name, mode)) => {
+                    args.insert(0, word(format!("R{mode}")));
+                    name
+                }
+                None => name,
+            },
+            Kind::Apply(_) | Kind::Round | Kind::Variable(..) => unreachable!("no variable is left in a query"),
+        };
+        list(head, args)
+    }
+
+    /// What a value in the model means for a term of this sort.
+    pub(super) fn read(&self, sort: Sort, value: Constant) -> Constant {
+        match (&self.tokens, &value) {
+            (Some(tokens), Constant::Rational(token)) if sort == Sort::String => {
+                let known = token.to_usize().and_then(|token| tokens.get_index(token)).cloned();
+                let spelled = (1..).map(|marks| JsString::from(format!("{}{token}", "s".repeat(marks)).as_str()));
+                Constant::Text(
+                    known.or_else(|| spelled.into_iter().find(|it| !tokens.contains(it))).unwrap_or_default(),
+                )
+            }
+            _ => value,
+        }
+    }
+}
