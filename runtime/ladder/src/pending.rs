@@ -1,59 +1,6 @@
 //! The provers' interfaces, until the provers are in.
 #![allow(dead_code)]
 
-pub mod smt {
-    use std::sync::Arc;
-    use std::sync::atomic::AtomicBool;
-    use std::time::Duration;
-
-    use eutaxy_ir::{Claim, FuncId, Program, Span, Value};
-    pub trait Solver {
-        fn run(&mut self, smtlib: &str, limit: Duration) -> Result<String, SolverError>;
-    }
-    pub enum SolverError {
-        TimedOut,
-        OutOfMemory,
-        Cancelled,
-        Failed(String),
-    }
-    #[derive(Default)]
-    pub struct Options {
-        pub direct_float64: bool,
-        pub cancel: Arc<AtomicBool>,
-        pub keep_text: bool,
-        pub samples: Vec<Vec<Value>>,
-        pub counterexample: Option<Vec<Value>>,
-        pub rejected: Vec<Vec<Value>>,
-    }
-    pub struct Report {
-        pub verdict: Verdict,
-        pub cacheable: bool,
-        pub text: String,
-    }
-    #[derive(serde::Serialize, serde::Deserialize)]
-    pub enum Verdict {
-        Proven { assumptions: Vec<String>, method: String },
-        Counterexample { input: Vec<Value> },
-        Vacuous,
-        Unknown { cause: Cause, reason: String, span: Option<Span> },
-    }
-    #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
-    pub enum Cause {
-        GaveUp,
-        Unsupported,
-    }
-    pub fn decide(_: &Program, _: &Claim, _: &mut dyn Solver, _: &Options) -> Report {
-        Report {
-            verdict: Verdict::Unknown { cause: Cause::GaveUp, reason: "not built".into(), span: None },
-            cacheable: false,
-            text: String::new(),
-        }
-    }
-    pub fn inputs(_: &Program, _: FuncId, _: usize, _: u64, _: &mut dyn Solver, _: &Options) -> Vec<Vec<Value>> {
-        Vec::new()
-    }
-}
-
 pub mod lean {
     use std::path::PathBuf;
 

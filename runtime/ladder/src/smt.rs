@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::pending::smt as eutaxy_smt;
 use anyhow::{Context, Result};
 use eutaxy_host::provers::Engine;
 use eutaxy_host::z3::{Z3, Z3Error};

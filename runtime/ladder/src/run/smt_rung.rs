@@ -1,6 +1,5 @@
 //! Puts a property to the SMT backend, and what it finds to the real code.
 
-use crate::pending::smt as eutaxy_smt;
 use anyhow::Result;
 use eutaxy_frontend::Property;
 use eutaxy_host::provers::Engine;
