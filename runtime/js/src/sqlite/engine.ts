@@ -108,12 +108,18 @@ export class Engine {
   /** Sixteen bytes for results that SQLite returns through pointers. */
   readonly out: number;
   listener: Listener | undefined;
+  /** How often SQL has asked for the time or for randomness. */
+  ambientReads = 0;
   bytes: Uint8Array;
   words: Int32Array;
   #scratch = 0;
   #scratchBytes = 0;
 
-  constructor(module: WebAssembly.Module, ambient: Ambient) {
+  constructor(module: WebAssembly.Module, source: Ambient) {
+    const ambient: Ambient = {
+      nowMs: () => (this.ambientReads++, source.nowMs()),
+      fillRandom: (bytes) => (this.ambientReads++, source.fillRandom(bytes)),
+    };
     const memory = new WebAssembly.Memory({ initial: 128, maximum: MAX_PAGES });
     this.bytes = new Uint8Array(memory.buffer);
     this.words = new Int32Array(memory.buffer);

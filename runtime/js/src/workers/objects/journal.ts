@@ -164,6 +164,11 @@ export class Journal {
     this.#run.atTurnEnd(() => this.#endTurn());
   }
 
+  /** Storage no longer fits what the object believes that it wrote, so the object is reset. */
+  collapse(error: Error): void {
+    this.#instance.abort(error);
+  }
+
   /** The object is reset: whatever is not durable is lost. */
   abandon(): void {
     const oldest = this.#sealed[0] ?? this.#open;
@@ -274,7 +279,7 @@ export class Journal {
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       this.rollBackTo(0, "lost when the object was reset");
-      this.#instance.abort(new Error(`${CONSTRAINTS_VIOLATED}: ${error.message}`));
+      this.collapse(new Error(`${CONSTRAINTS_VIOLATED}: ${error.message}`));
     }
     this.#undo = [];
     alarms.follow();

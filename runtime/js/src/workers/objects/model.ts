@@ -3,7 +3,7 @@
 import type { Row } from "../../api/types.ts";
 import type { Model } from "../../kernel/model.ts";
 import type { Run } from "../../kernel/run.ts";
-import { Database, type Image } from "../../sqlite/database.ts";
+import { Database } from "../../sqlite/database.ts";
 import { selectRows, tableRows } from "../../sqlite/rows.ts";
 import type { Platform } from "../platform.ts";
 import type { Worker } from "../worker.ts";
@@ -12,6 +12,7 @@ import { compareKeys } from "./keys.ts";
 import { DurableObject } from "./object.ts";
 import { readSeeds } from "./seeds.ts";
 import { Store, type Seed } from "./store.ts";
+import { Databases } from "./tables.ts";
 import { copyStored } from "./values.ts";
 
 const AGENT_STATE = "SELECT state FROM cf_agents_state WHERE id = 'cf_state_row_id'";
@@ -34,18 +35,14 @@ export class ObjectModel implements Model {
     "A failed call to an object may have run, breaks its stub, and is not repeated by the platform.",
     "An alarm fires on time, at least once, and is retried six times.",
   ];
-  readonly #platform: Platform;
   readonly #seeds: ReadonlyMap<string, Seed>;
-  /** Databases are costly to open, so each run takes them from the start of this list. */
-  readonly #databases: Database[] = [];
-  #databasesInUse = 0;
-  #emptyImage: Image | undefined;
+  readonly #databases: Databases;
   /** By id. */
   readonly #objects = new Map<string, DurableObject>();
   #run: Run | undefined;
 
   constructor(platform: Platform, worker: Worker, className: string, hasSql: boolean, names: readonly string[]) {
-    this.#platform = platform;
+    this.#databases = new Databases(() => platform.sqlite);
     this.worker = worker;
     this.className = className;
     this.hasSql = hasSql;
@@ -58,13 +55,13 @@ export class ObjectModel implements Model {
     const setups = names.flatMap((name) => platform.setup("durableObject", name));
     ({ seeds: this.#seeds, alarmsPerObject: this.alarmsPerObject } = readSeeds(
       setups,
-      hasSql ? () => this.#open(undefined) : undefined,
+      hasSql ? () => new Database(platform.sqlite) : undefined,
     ));
   }
 
   reset(run: Run): void {
     this.#run = run;
-    this.#databasesInUse = 0;
+    this.#databases.reset();
     this.#objects.clear();
     this.ids.trim();
   }
@@ -72,7 +69,7 @@ export class ObjectModel implements Model {
   object(id: DurableObjectId, label: string): DurableObject {
     let object = this.#objects.get(id.toString());
     if (!object) {
-      const store = new Store(this.#seeds.get(label), (image) => this.#open(image));
+      const store = new Store(this.#seeds.get(label), this.#databases);
       this.#objects.set(id.toString(), (object = new DurableObject(this.#run!, this, id, label, store)));
     }
     if (id.name !== undefined) object.id = id;
@@ -85,8 +82,9 @@ export class ObjectModel implements Model {
     const sqlTable = kind === "sql" ? path.pop() : undefined;
     const store = this.#storeOf(path.join("/"));
     if (!store) return undefined;
-    if (sqlTable !== undefined) return tableRows(store.database, sqlTable);
-    if (kind === "agent") return selectRows(store.database, AGENT_STATE)?.map(({ state }) => asRow(JSON.parse(state)));
+    if (sqlTable !== undefined) return tableRows(store.tables.database, sqlTable);
+    if (kind === "agent")
+      return selectRows(store.tables.database, AGENT_STATE)?.map(({ state }) => asRow(JSON.parse(state)));
     if (kind !== "kv") return undefined;
     return [...store.values.keys()]
       .toSorted(compareKeys)
@@ -99,19 +97,12 @@ export class ObjectModel implements Model {
 
   sql(database: string, sql: string, params: readonly unknown[]): readonly Row[] | undefined {
     const store = this.#storeOf(database.slice(this.name.length + 1));
-    return store && selectRows(store.database, sql, params);
+    return store && selectRows(store.tables.database, sql, params);
   }
 
   #storeOf(label: string): Store | undefined {
     for (const object of this.#objects.values()) if (object.label === label) return object.store;
     return this.#seeds.has(label) ? this.object(this.ids.fromName(label), label).store : undefined;
-  }
-
-  #open(image: Image | undefined): Database {
-    const database = (this.#databases[this.#databasesInUse++] ??= new Database(this.#platform.sqlite));
-    this.#emptyImage ??= database.snapshot();
-    database.restore(image ?? this.#emptyImage);
-    return database;
   }
 }
 

@@ -5,15 +5,15 @@ import { SqlError } from "../../sqlite/errors.ts";
 import { plainValue, quoteName, toObjects } from "../../sqlite/rows.ts";
 import { firstText } from "./arguments.ts";
 import type { Instance } from "./instance.ts";
+import type { Tables } from "./tables.ts";
 import { iteratorOf } from "./values.ts";
 
 const NO_SQL =
   "SQL is not enabled for this Durable Object class. To enable it, change `new_classes` to `new_sqlite_classes` within the " +
   "'migrations' field in your wrangler.jsonc or wrangler.toml file. If using workerd directly,set `enableSql = true` in " +
   "your workerd config for the class. Note that this change cannot be made after the class is already deployed to production.";
-/** These need no savepoint, and some pragmas do nothing inside one. */
-const WRITES_NOTHING = /^\s*(?:select|pragma)\b[^;]*;?\s*$/i;
 const INSERTS = /^\s*(?:insert|replace)\b/i;
+const UPSERTS = /\bdo\s+update\b/i;
 const PAGE_BYTES = 4096;
 
 function toParameter(value: unknown): SqlValue {
@@ -24,7 +24,7 @@ function toParameter(value: unknown): SqlValue {
   return ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : `${value}`;
 }
 
-const toCell = (value: SqlValue): unknown => (value instanceof Uint8Array ? value.buffer : value);
+const toCell = (value: SqlValue): unknown => (value instanceof Uint8Array ? value.slice().buffer : value);
 const loggedResult = (result: SqlResult): unknown => ({ value: toObjects(result), changes: result.changes });
 
 class Cursor {
@@ -115,45 +115,34 @@ export class SqlStorage {
   }
 
   get databaseSize(): number {
-    const database = this.#database;
-    const [[pages]] = database.run("PRAGMA page_count", [], "model").rows as [[number]];
+    const [[pages]] = this.#tables.database.run("PRAGMA page_count", [], "model").rows as [[number]];
     return Math.max(1, pages) * PAGE_BYTES;
   }
 
   exec(...args: unknown[]): Cursor {
     const sql = firstText(args, "SqlStorage", "exec", "String");
     const params = args.slice(1).map(toParameter);
-    const database = this.#database;
+    const tables = this.#tables;
     const { journal } = this.#instance;
     const operation = journal.begin("sql", sql, { sql, params: params.map(plainValue) });
-    const mayWrite = !WRITES_NOTHING.test(sql);
-    if (mayWrite) journal.protect(database);
-    const rowIdBefore = mayWrite ? database.lastRowId : 0;
-    let result: SqlResult;
-    try {
-      result = database.run(sql, params);
-    } catch (error) {
-      if (!(error instanceof SqlError)) throw error;
-      const thrown = new Error(error.message);
-      journal.failed(operation, thrown);
-      // `OR ROLLBACK` has undone more than this statement, and the object's memory no longer fits its storage.
-      if (mayWrite && !database.inTransaction) this.#instance.abort(thrown);
-      throw thrown;
+    const result = tables.run(sql, params, journal);
+    if (result instanceof SqlError) {
+      journal.failed(operation, result);
+      throw new Error(result.message);
     }
     if (!result.readOnly) journal.wrote(operation, loggedResult(result));
-    else journal.read(operation, loggedResult(result), () => loggedResult(this.#database.run(sql, params)));
-    const isInsert =
-      mayWrite && INSERTS.test(sql) && (database.lastRowId !== rowIdBefore || !/\bdo\s+update\b/i.test(sql));
+    else journal.read(operation, loggedResult(result), () => loggedResult(this.#tables.database.run(sql, params)));
+    const addsRows = (): boolean => result.changes > 0 && INSERTS.test(sql) && !UPSERTS.test(sql);
     return new Cursor(
       result,
-      () => result.changes * (isInsert && result.changes > 0 ? 1 + indexCount(database, result.written[0]!) : 1),
+      () => result.changes * (addsRows() ? 1 + indexCount(tables.database, result.written[0]!) : 1),
     );
   }
 
-  get #database(): Database {
+  get #tables(): Tables {
     const { model, store } = this.#instance.object;
     if (!model.hasSql) throw new Error(NO_SQL);
-    return store.database;
+    return store.tables;
   }
 }
 

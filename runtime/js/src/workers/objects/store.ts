@@ -1,6 +1,7 @@
 // What one object has in storage during a run. `journal.ts` decides which changes to it last.
 
-import type { Database, Image } from "../../sqlite/database.ts";
+import type { Image } from "../../sqlite/database.ts";
+import { Tables, type Databases } from "./tables.ts";
 
 /** Compared by identity: setting the alarm makes a new one. */
 export interface Alarm {
@@ -17,30 +18,29 @@ export class Store {
   /** Each value is a copy that nothing changes, so the log can share it. */
   values: Map<string, unknown>;
   alarm: Alarm | undefined;
-  #database: Database | undefined;
-  #image: Image | undefined;
-  readonly #open: (image: Image | undefined) => Database;
+  readonly #databases: Databases;
+  #tables: Tables | undefined;
 
-  constructor(seed: Seed | undefined, open: (image: Image | undefined) => Database) {
+  constructor(seed: Seed | undefined, databases: Databases) {
     this.values = new Map(seed?.values);
-    this.#image = seed?.image;
-    this.#open = open;
+    this.#databases = databases;
+    this.#tables = seed?.image && new Tables(databases, seed.image);
   }
 
-  get database(): Database {
-    return (this.#database ??= this.#open(this.#image));
+  get tables(): Tables {
+    return (this.#tables ??= new Tables(this.#databases, undefined));
   }
 
-  /** Ends SQLite's transaction. Throws `SqlError` if a deferred constraint fails. */
+  /** Throws `SqlError` if a deferred constraint fails. */
   commit(): void {
-    if (this.#database?.inTransaction) this.#database.run("COMMIT", [], "model");
+    this.#tables?.commit();
   }
 
   /** Drops every key and table, and returns what brings them back. */
   wipe(): () => void {
-    const [values, database, image] = [this.values, this.#database, this.#image];
+    const [values, tables] = [this.values, this.#tables];
     this.values = new Map();
-    this.#database = this.#image = undefined;
-    return () => void ([this.values, this.#database, this.#image] = [values, database, image]);
+    this.#tables = undefined;
+    return () => void ([this.values, this.#tables] = [values, tables]);
   }
 }
