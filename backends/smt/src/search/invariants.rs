@@ -10,7 +10,7 @@ use num_traits::{One, Signed, Zero};
 use super::candidates::Timeline;
 use super::theory::{Reach, Theory};
 use crate::smtlib::{Answer, Interrupted, Products, Query, Session};
-use crate::symbolic::{Facts, Machine, Rule};
+use crate::symbolic::{Facts, Machine};
 use crate::term::{Domain, Sort, Substitution, Term, Terms, ZERO};
 
 const ROUND_RLIMIT: u64 = 600_000;
@@ -149,12 +149,11 @@ impl<'t> Induction<'t> {
 /// Adds lemmas that hold at every time.
 pub fn learn(machine: &mut Machine, timeline: &Timeline, theory: &mut Theory, lemmas: &[Term]) {
     let terms = &mut machine.terms;
-    let conditions = [timeline.premise(terms), terms.raw(crate::term::Kind::Le, &[ZERO, timeline.time], Sort::Bool)];
-    let (applies, all) = (terms.all(conditions), terms.all(lemmas.iter().copied()));
+    let (premise, all) = (timeline.premise(terms), Facts::of(terms.all(lemmas.iter().copied())));
     let roots = timeline.loops.iter().filter(|clocked| clocked.end.is_some()).map(|clocked| &clocked.instance);
     let states = roots.flat_map(|it| it.traces.iter().map(|trace| (trace.now, it.round))).collect_vec();
     let triggers = states.into_iter().map(|(state, round)| terms.replace(state, round, timeline.time)).collect();
-    let lemma = Rule { index: timeline.time, facts: Facts::of(terms.implies(applies, all)), triggers: Some(triggers) };
+    let lemma = Facts::for_all(terms, timeline.time, premise, all, Some(triggers));
     let ends = timeline.loops.iter().filter_map(|clocked| clocked.end).unique().collect_vec();
     theory.learn(machine, lemma, &ends);
 }

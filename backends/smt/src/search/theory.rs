@@ -186,9 +186,9 @@ impl Theory {
     }
 
     /// Adds a proved lemma, stated at these indices and wherever its triggers match.
-    pub fn learn(&mut self, machine: &mut Machine, lemma: Rule, indices: &[Term]) {
+    pub fn learn(&mut self, machine: &mut Machine, lemma: Facts, indices: &[Term]) {
         let rule = self.rules.len();
-        self.state(machine, Facts { ground: TRUE, rules: vec![lemma] }, Reach::None);
+        self.state(machine, lemma, Reach::None);
         for &index in indices {
             self.state_rule(machine, rule, index);
         }

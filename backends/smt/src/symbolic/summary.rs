@@ -78,6 +78,9 @@ impl Facts {
 
     pub fn for_all(terms: &mut Terms, index: Term, condition: Term, facts: Self, triggers: Option<Vec<Term>>) -> Self {
         let mut guarded = Self::default();
+        // The facts were simplified for the index's range, and the rule may be stated outside it.
+        let in_range = terms.bounds(index, terms[index].domain());
+        let condition = terms.and(in_range, condition);
         guarded.include(terms, condition, facts);
         Self { ground: TRUE, rules: vec![Rule { index, facts: guarded, triggers }] }
     }
