@@ -93,7 +93,10 @@ impl Database {
         if let Some(file) = self.files.get(path) {
             return *file;
         }
-        let file = File::new(self, path.into(), "".into(), BTreeMap::new(), BTreeMap::new());
+        // At the lowest durability, salsa forgets a query that a few revisions have not used, and loading any other
+        // file is a revision.
+        let file = File::builder(path.into(), "".into(), BTreeMap::new(), BTreeMap::new());
+        let file = file.durability(salsa::Durability::MEDIUM).new(self);
         self.files.insert(path.into(), file);
         file
     }

@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 
@@ -86,12 +86,8 @@ test("draft leads to check", async () => {
   const { folder, call } = await agent({}, "examples/payments-queue");
   const drafted = await call("draft", { out: "first.sim.ts" });
   expect(readFileSync(join(folder, "first.sim.ts"), "utf8")).toBe(drafted.report.source);
-  const limits = { maxRuns: 500, budgetMs: HANG_LIMIT_MS };
-  expect(
-    (await call("check", { scenario: "first.sim.ts", noRegression: true, ...limits })).report.verdict.kind,
-  ).toBeDefined();
-
-  const { exitCode, report } = await call("check", { scenario: "bug.sim.ts", ...limits });
+  writeFileSync(join(folder, "first.sim.ts"), drafted.report.source.replace("// unique(", "unique("));
+  const { exitCode, report } = await call("check", { scenario: "first.sim.ts", maxRuns: 500, budgetMs: HANG_LIMIT_MS });
   expect([exitCode, report.verdict.kind]).toEqual([1, "VIOLATED"]);
   expect(existsSync(join(folder, report.regressionTest))).toBe(true);
 });

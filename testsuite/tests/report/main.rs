@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cache;
+mod checked;
 mod corpus;
 mod inputs;
 mod misbehaving;

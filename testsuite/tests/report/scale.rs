@@ -39,6 +39,6 @@ fn long_code_is_tested_in_full() {
 
 #[test]
 fn code_that_is_slow_on_every_input_gets_few() {
-    let report = report(&generated::call_tree(23), &[], 0);
+    let report = report(&generated::call_tree(21), &[], 0);
     assert_mentions(&verdict(&report, "p0", "TESTED")["notes"], "runs long on every input");
 }

@@ -29,9 +29,6 @@ pub struct Answer<T> {
     report: T,
 }
 
-/// An error is a failure to run, never a bad verdict.
-pub type Reply<T> = Result<Json<Answer<T>>, String>;
-
 pub struct Call {
     pub cancellation: Cancellation,
     messages: UnboundedSender<String>,
@@ -41,10 +38,11 @@ pub struct Call {
     told_at: Mutex<Option<Duration>>,
 }
 
+/// An error is a failure to run, never a bad verdict.
 pub async fn run<T: Send + 'static>(
     context: RequestContext<RoleServer>,
     work: impl FnOnce(&Call) -> Result<(Exit, T)> + Send + 'static,
-) -> Reply<T> {
+) -> Result<Json<Answer<T>>, String> {
     let (cancellation, (messages, mut progress)) = (Cancellation::default(), unbounded_channel());
     let call = Call {
         cancellation: cancellation.clone(),

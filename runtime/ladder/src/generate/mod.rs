@@ -10,6 +10,8 @@ mod numbers;
 mod shape;
 mod steer;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 use eutaxy_ir::{FuncId, JsString, Program, Value, Variable};
 use fastrand::Rng;

@@ -48,6 +48,14 @@ struct Progress {
     accepted: usize,
     too_long: usize,
     first_too_long: Option<Input>,
+    /// The interpreter has got through an input that meets `when`.
+    finished_any: bool,
+}
+
+impl Progress {
+    fn is_too_slow(&self) -> bool {
+        self.too_long >= if self.finished_any { MAX_TOO_LONG } else { 2 * TOO_LONG_BEFORE_TAMING }
+    }
 }
 
 impl Trial<'_, '_> {
@@ -70,7 +78,7 @@ impl Trial<'_, '_> {
             }
         }
         let mut progress =
-            Progress { generator, wanted, compares_all, drawn: 0, accepted: 0, too_long: 0, first_too_long: None };
+            Progress { generator, wanted, compares_all, drawn: 0, accepted: 0, too_long: 0, first_too_long: None, finished_any: false };
 
         let sampled = self.run_batches(&mut progress, Some(solver)).and_then(|()| self.try_too_long(&mut progress));
         self.tested.witnesses.sort_by_cached_key(|input| input.iter().map(size).sum::<usize>());
@@ -83,7 +91,7 @@ impl Trial<'_, '_> {
             let reason = format!("none of {} satisfied `when`", plural(progress.drawn, "generated input"));
             return Err(self.stop(UnknownCause::GaveUp, reason));
         }
-        if progress.accepted < progress.wanted && progress.too_long < MAX_TOO_LONG && !self.is_total() {
+        if progress.accepted < progress.wanted && !progress.is_too_slow() && !self.is_total() {
             let (accepted, drawn) = (grouped(progress.accepted), grouped(progress.drawn));
             self.tested.notes.push(format!("only {accepted} of {drawn} generated inputs satisfied `when`"));
         }
@@ -121,7 +129,7 @@ impl Trial<'_, '_> {
         let needed = ((progress.wanted - progress.accepted) as f64 / rate).ceil() as usize;
         let allowed =
             progress.wanted.saturating_mul(if progress.accepted == 0 { 2 } else { 10 }).saturating_add(PATIENCE * 2);
-        if needed <= in_flight || progress.drawn >= allowed || progress.too_long >= MAX_TOO_LONG {
+        if needed <= in_flight || progress.drawn >= allowed || progress.is_too_slow() {
             return None;
         }
         let count = ((needed - in_flight) * 33 / 32 + progress.wanted / 512)
@@ -139,8 +147,12 @@ impl Trial<'_, '_> {
                 self.screens = true;
                 progress.too_long += 1;
                 progress.first_too_long.get_or_insert(input);
+                if progress.is_too_slow() {
+                    break;
+                }
                 continue;
             }
+            progress.finished_any |= prediction.meets_when();
             batch.inputs.push(input);
             batch.origins.push(origin);
             batch.predictions.push(Some(prediction));

@@ -62,6 +62,10 @@ impl Prediction {
         self.outcomes().any(|outcome| *outcome == Outcome::OutOfFuel)
     }
 
+    pub fn meets_when(&self) -> bool {
+        self.when == Outcome::Returned(true.into())
+    }
+
     pub fn fails(&self) -> bool {
         let threw = matches!(self.when, Outcome::Threw(_));
         threw || matches!(self.ensures, Some(Outcome::Threw(_) | Outcome::Returned(Value::Bool(false))))
