@@ -38,12 +38,7 @@ function modelFor(target: string): CacheModel {
 const loggedBody = ({ bytes, headers }: Pick<Cached, "bytes" | "headers">): unknown =>
   parseBody(loggedText(bytes), headers.find(([name]) => name === "content-type")?.[1]);
 
-function requestOf(given: RequestInfo | URL): Request {
-  const url = given instanceof Request ? given.url : String(given);
-  if (!/^https?:\/\//i.test(url))
-    throw new TypeError("Invalid URL. Cache API keys must be fully-qualified, valid URLs.");
-  return given instanceof Request ? given : new Request(url);
-}
+const requestOf = (given: RequestInfo | URL): Request => (given instanceof Request ? given : new Request(given));
 
 class Cache {
   readonly #target: string;
