@@ -13,6 +13,8 @@ export interface Deployed {
 export function workersIn(folder: string): Deployed[] {
   return [folder, ...readdirSync(folder).map((name) => join(folder, name))].flatMap((candidate) => {
     const configPath = join(candidate, "wrangler.json");
-    return existsSync(configPath) ? [{ folder: candidate, configPath, config: JSON.parse(readFileSync(configPath, "utf8")) }] : [];
+    return existsSync(configPath)
+      ? [{ folder: candidate, configPath, config: JSON.parse(readFileSync(configPath, "utf8")) }]
+      : [];
   });
 }

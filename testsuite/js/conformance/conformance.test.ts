@@ -18,7 +18,8 @@ const HANG_LIMIT_MS = 3_600_000;
 function differences(place: string, real: any, model: any): string[] {
   if (JSON.stringify(real) === JSON.stringify(model)) return [];
   const keys = Object(real) === real && Object(model) === model ? Object.keys(real) : undefined;
-  if (keys?.join() !== Object.keys(model ?? {}).join()) return [`${place} should be ${JSON.stringify(real)}, and is ${JSON.stringify(model)}`];
+  if (keys?.join() !== Object.keys(model ?? {}).join())
+    return [`${place} should be ${JSON.stringify(real)}, and is ${JSON.stringify(model)}`];
   const inner = keys.flatMap((key) => differences(`${place}.${key}`, real[key], model[key]));
   return inner.length > 0 ? inner : [`${place} is an array on one side only`];
 }
@@ -33,16 +34,21 @@ for (const name of readdirSync(PROGRAMS)) {
       const { programs, hasSequences, types } = await emulator.ask({ kind: "index" });
       const requests = [
         ...programs.map((program: string) => ({ kind: "program", name: program })),
-        ...Array.from({ length: hasSequences ? SEQUENCES : 0 }, (_, seed) => ({ kind: "sequence", name: `sequence ${seed}` })),
+        ...Array.from({ length: hasSequences ? SEQUENCES : 0 }, (_, seed) => ({
+          kind: "sequence",
+          name: `sequence ${seed}`,
+        })),
       ];
       for (const request of requests) {
         const { answer, production } = await emulator.ask(request);
-        if (production !== undefined) expect.soft(answer, `the emulator now agrees on "${request.name}"`).not.toEqual(production);
+        if (production !== undefined)
+          expect.soft(answer, `the emulator now agrees on "${request.name}"`).not.toEqual(production);
         else expect.soft(answer, `"${request.name}" fails on the emulator`).not.toHaveProperty("escaped");
         cases.push({ request, expected: production ?? answer });
       }
       const members = Object.fromEntries(types.map((type: string) => [type, membersOf(type)]));
-      if (types.length > 0) cases.push({ request: { kind: "surface", name: "members that are missing", members }, expected: [] });
+      if (types.length > 0)
+        cases.push({ request: { kind: "surface", name: "members that are missing", members }, expected: [] });
     } finally {
       await emulator.stop();
     }
@@ -50,7 +56,10 @@ for (const name of readdirSync(PROGRAMS)) {
     expect(cases).not.toEqual([]);
     const found: string[] = [];
     for (let start = 0; start < cases.length; start += CASES_PER_RUN) {
-      for (const [{ request, expected }, answer] of differencesInModel(folder, cases.slice(start, start + CASES_PER_RUN))) {
+      for (const [{ request, expected }, answer] of differencesInModel(
+        folder,
+        cases.slice(start, start + CASES_PER_RUN),
+      )) {
         found.push(...differences(request.name, expected, answer));
       }
     }

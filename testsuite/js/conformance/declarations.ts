@@ -8,7 +8,10 @@ const text = readFileSync(FILE, "utf8").replaceAll(/\/\*[^]*?\*\//g, "");
 
 /** The file is formatted, so a type's members are the lines that are indented one step more than it is. */
 export function membersOf(type: string): string[] {
-  const declaration = new RegExp(`^( *)(?:(?:export|declare|abstract) )*(?:interface|class) ${type}\\b[^]*?\\{\\n([^]*?)^\\1\\}`, "m");
+  const declaration = new RegExp(
+    `^( *)(?:(?:export|declare|abstract) )*(?:interface|class) ${type}\\b[^]*?\\{\\n([^]*?)^\\1\\}`,
+    "m",
+  );
   const [, indent, body] = declaration.exec(text) ?? [];
   if (body === undefined) throw new Error(`@cloudflare/workers-types does not declare ${type}`);
   // An optional member may be absent from the real thing too.

@@ -38,7 +38,11 @@ async function optionsOf({ folder, config }: Deployed): Promise<any> {
     ratelimits: by("name", config.ratelimits, ({ namespace_id, simple }) => ({ namespace_id, simple })),
     analyticsEngineDatasets: by("binding", config.analytics_engine_datasets, ({ dataset }) => ({ dataset })),
     workflows: by("binding", config.workflows, ({ name, class_name }) => ({ name, className: class_name })),
-    serviceBindings: by("binding", config.services, ({ service, entrypoint, props }) => ({ name: service, entrypoint, props })),
+    serviceBindings: by("binding", config.services, ({ service, entrypoint, props }) => ({
+      name: service,
+      entrypoint,
+      props,
+    })),
     durableObjects: by("name", config.durable_objects?.bindings, ({ class_name, script_name }) => ({
       className: class_name,
       scriptName: script_name,
@@ -58,10 +62,16 @@ async function optionsOf({ folder, config }: Deployed): Promise<any> {
 
 export async function startEmulator(folder: string): Promise<Emulator> {
   const workers = await Promise.all(workersIn(folder).map(optionsOf));
-  const miniflare = new Miniflare({ ...convertV4MiniflareOptions({ cf: false, workers }), handleStructuredLogs: () => {} });
+  const miniflare = new Miniflare({
+    ...convertV4MiniflareOptions({ cf: false, workers }),
+    handleStructuredLogs: () => {},
+  });
   return {
     async ask(request) {
-      const response = await miniflare.dispatchFetch("https://worker.example/", { method: "POST", body: JSON.stringify([request]) });
+      const response = await miniflare.dispatchFetch("https://worker.example/", {
+        method: "POST",
+        body: JSON.stringify([request]),
+      });
       if (!response.ok) throw new Error(`the emulator fails on ${JSON.stringify(request)}: ${await response.text()}`);
       return ((await response.json()) as unknown[])[0];
     },

@@ -43,7 +43,10 @@ export function differencesInModel(folder: string, cases: readonly Case[]): [Cas
     const scenario = join(scratch, "conformance.sim.ts");
     writeFileSync(scenario, scenarioFor(folder, cases));
     const flags = ["--json", "--no-regression", "--max-runs", "1", "--jobs", "1", "--budget-ms", "3600000"];
-    const { stdout, stderr, error } = spawnSync(BINARY, ["check", scenario, ...flags], { encoding: "utf8", maxBuffer: 2 ** 30 });
+    const { stdout, stderr, error } = spawnSync(BINARY, ["check", scenario, ...flags], {
+      encoding: "utf8",
+      maxBuffer: 2 ** 30,
+    });
     if (error) throw error;
     const report = JSON.parse(stdout);
     const { kind, violation, reason } = report.verdict ?? {};

@@ -79,8 +79,13 @@ function describe(value: any): unknown {
   if (value instanceof RegExp) return `(RegExp ${String(value)})`;
   if (value instanceof ArrayBuffer) return `(ArrayBuffer ${new Uint8Array(value).join()})`;
   if (ArrayBuffer.isView(value)) return `(${value.constructor.name} ${String(value)})`;
-  if (value instanceof Map || value instanceof Set || value instanceof Headers) return { [value.constructor.name]: describe([...value]) };
-  return Object.fromEntries(Object.keys(value).sort().map((key) => [key, describe(value[key])]));
+  if (value instanceof Map || value instanceof Set || value instanceof Headers)
+    return { [value.constructor.name]: describe([...value]) };
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, describe(value[key])]),
+  );
 }
 
 export function serve<Env>({ programs, sequence, surface = {} }: Suite<Env>): ExportedHandler<Env> {
@@ -88,16 +93,19 @@ export function serve<Env>({ programs, sequence, surface = {} }: Suite<Env>): Ex
     const names = [];
     for (const [type, sampleOf] of Object.entries(surface)) {
       const sample: any = await sampleOf({ ...context, id: `${context.id}_${type}` });
-      for (const name of members[type]!) if (!(name in sample) && sample[name] === undefined) names.push(`${type}.${name}`);
+      for (const name of members[type]!)
+        if (!(name in sample) && sample[name] === undefined) names.push(`${type}.${name}`);
     }
     return names;
   }
 
   async function reply({ kind, name, members }: any, env: Env, ctx: ExecutionContext): Promise<unknown> {
-    if (kind === "index") return { programs: Object.keys(programs), hasSequences: !!sequence, types: Object.keys(surface) };
+    if (kind === "index")
+      return { programs: Object.keys(programs), hasSequences: !!sequence, types: Object.keys(surface) };
     const id = `c${new Dice(name).below(2 ** 24).toString(36)}_${name.replaceAll(/\W/g, "_").slice(-12)}`;
     const context = { env, ctx, id, random: new Dice(name) };
-    const program: Program<Env> = kind === "surface" ? () => missing(context, members) : kind === "sequence" ? sequence! : programs[name]!;
+    const program: Program<Env> =
+      kind === "surface" ? () => missing(context, members) : kind === "sequence" ? sequence! : programs[name]!;
     const answer = await (async () => program(context))().catch((escaped: unknown) => ({ escaped }));
     return { answer: describe(answer), production: "production" in program ? describe(program.production) : undefined };
   }

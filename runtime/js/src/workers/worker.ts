@@ -1,5 +1,6 @@
 // A deployed Worker, and how its handlers are called.
 
+import * as runtime from "cloudflare:workers";
 import type { WranglerConfig } from "../generated/wrangler.ts";
 import type { Bundle, Loader } from "../kernel/bundle.ts";
 import { unsupported } from "../kernel/context.ts";
@@ -74,6 +75,14 @@ export class ExecutionContext {
 
   waitUntil(promise: unknown): void {
     this.#invocation.extend(promise);
+  }
+
+  get tracing(): unknown {
+    return runtime.tracing;
+  }
+
+  mapVirtualHost(): never {
+    return unsupported("ctx.mapVirtualHost() is not modelled.");
   }
 
   passThroughOnException(): void {

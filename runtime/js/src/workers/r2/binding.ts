@@ -135,7 +135,7 @@ export class R2Bucket {
         const page = {
           objects: objects.map((object) => new HeadResult(object, undefined, include)),
           truncated: last !== undefined,
-          ...(last !== undefined && { cursor: cursorAfter(last) }),
+          cursor: last === undefined ? undefined : cursorAfter(last),
           delimitedPrefixes: prefixes,
         };
         return call.done(page, logged(), { repeat: logged });

@@ -18,11 +18,12 @@ export interface Condition {
   readonly inSeconds: boolean;
 }
 
-function etagField(value: string | undefined): Etag[] | undefined {
+function etagField(onlyIf: R2Conditional, field: "etagMatches" | "etagDoesNotMatch"): Etag[] | undefined {
+  const value = onlyIf[field];
   if (value === undefined) return undefined;
   if (typeof value !== "string")
     throw new TypeError(
-      "Incorrect type for an ETag field on 'Conditional': the provided value is not of type 'string'.",
+      `Incorrect type for the '${field}' field on 'Conditional': the provided value is not of type 'string'.`,
     );
   if (/^".*"$/s.test(value)) throw new TypeError(`Conditional ETag should not be wrapped in quotes (${value}).`);
   return [{ value, isWeak: false }];
@@ -56,8 +57,8 @@ export function conditionOf(onlyIf: R2Conditional | Headers | undefined): Condit
     };
   }
   return {
-    matches: etagField(onlyIf.etagMatches),
-    differs: etagField(onlyIf.etagDoesNotMatch),
+    matches: etagField(onlyIf, "etagMatches"),
+    differs: etagField(onlyIf, "etagDoesNotMatch"),
     beforeMs: onlyIf.uploadedBefore?.valueOf(),
     afterMs: onlyIf.uploadedAfter?.valueOf(),
     inSeconds: onlyIf.secondsGranularity === true,

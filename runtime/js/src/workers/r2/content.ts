@@ -21,6 +21,6 @@ export function contentOf(value: unknown, method: string): Uint8Array | Promise<
   const bytes = bytesOf(value ?? "");
   if (bytes) return bytes;
   throw new TypeError(
-    `Failed to execute ${method}: parameter 2 is not of type 'ReadableStream or ArrayBuffer or ArrayBufferView or string or Blob'.`,
+    `Failed to execute ${method}: parameter 2 is not of type 'JsReadableStream or ArrayBuffer or ArrayBufferView or string or Blob'.`,
   );
 }

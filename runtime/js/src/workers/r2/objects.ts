@@ -100,10 +100,17 @@ class Checksums {
   }
 }
 
+function httpMetadataOf(stored: Description["httpMetadata"]): R2HTTPMetadata {
+  const metadata: Record<string, unknown> = {};
+  for (const [field] of HTTP_FIELDS)
+    metadata[field] = typeof stored[field] === "number" ? new Date(stored[field]) : stored[field];
+  return metadata;
+}
+
 export class HeadResult {
   readonly ssecKeyMd5: string | undefined;
   readonly storageClass: string;
-  readonly range: Span | undefined;
+  readonly range: (Span & { suffix: undefined }) | undefined;
   readonly customMetadata: Record<string, string> | undefined;
   readonly httpMetadata: R2HTTPMetadata | undefined;
   readonly uploaded: Date;
@@ -116,14 +123,11 @@ export class HeadResult {
 
   /** A listing has only the metadata that it was asked to `include`. */
   constructor(stored: Stored, range?: Span, include?: readonly string[]) {
-    const { cacheExpiry, ...httpMetadata } = stored.httpMetadata;
     const has = (part: string): boolean => include?.includes(part) ?? true;
     this.storageClass = stored.storageClass;
-    this.range = range;
+    this.range = range && { ...range, suffix: undefined };
     this.customMetadata = has("customMetadata") ? { ...stored.customMetadata } : {};
-    this.httpMetadata = has("httpMetadata")
-      ? { ...httpMetadata, ...(cacheExpiry !== undefined && { cacheExpiry: new Date(cacheExpiry) }) }
-      : {};
+    this.httpMetadata = httpMetadataOf(has("httpMetadata") ? stored.httpMetadata : {});
     this.uploaded = new Date(stored.uploadedMs);
     this.checksums = new Checksums(stored.checksums);
     this.httpEtag = `"${stored.etag}"`;

@@ -16,7 +16,7 @@ export interface Endpoint {
   readonly args?: object;
   /** Calls of one lane arrive in order. */
   readonly lane?: object;
-  /** A Durable Object: its errors are marked `remote`, it outlives its callers, and its stub cannot be sent. */
+  /** A Durable Object: it outlives its callers, and its stub cannot be sent. */
   readonly isActor?: boolean;
   /** A binding that is not really RPC, and so accepts instances of any class. */
   readonly takesAnything?: boolean;
@@ -135,8 +135,7 @@ export class Incoming {
           this.call.done(value, result);
         });
       } catch (thrown) {
-        const error = copyError(thrown, host, this.caller);
-        if (this.#endpoint.isActor) Object.assign(error, { remote: true });
+        const error = Object.assign(copyError(thrown, host, this.caller), { remote: true });
         this.#return(host, false, () => this.call.fail(error));
       }
     });

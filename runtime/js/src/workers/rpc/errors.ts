@@ -9,12 +9,18 @@ const STANDARD = new Map<string, ErrorConstructor>(
   [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError].map((type) => [type.name, type]),
 );
 
-const keepsProperties = (invocation: Invocation): boolean =>
+export const keepsProperties = (invocation: Invocation): boolean =>
   (invocation.isolate.program as Worker).hasFlag(
     "enhanced_error_serialization",
     "legacy_error_serialization",
     "2026-04-21",
   );
+
+/** The older form, in which a name that is not a standard one moves into the message. */
+export function flattenError({ name, message }: Error): Error {
+  const type = STANDARD.get(name);
+  return type ? new type(message) : new Error(`${name}: ${message}`);
+}
 
 /** The class is always lost. The name and own properties survive only if both ends have the newer serialisation. */
 export function copyError(thrown: unknown, from: Invocation, to: Invocation): Error {
@@ -22,8 +28,7 @@ export function copyError(thrown: unknown, from: Invocation, to: Invocation): Er
   const { name, message } = thrown;
   if (thrown instanceof DOMException) return new DOMException(message, name);
   const type = STANDARD.get(name);
-  if (!keepsProperties(from) || !keepsProperties(to))
-    return type ? new type(message) : new Error(`${name}: ${message}`);
+  if (!keepsProperties(from) || !keepsProperties(to)) return flattenError(thrown);
   const copy = new (type ?? Error)(message);
   if (!type) Object.defineProperty(copy, "name", { value: name, writable: true, configurable: true });
   try {
@@ -34,6 +39,6 @@ export function copyError(thrown: unknown, from: Invocation, to: Invocation): Er
     }
     return copy;
   } catch {
-    return type ? new type(message) : new Error(`${name}: ${message}`);
+    return flattenError(thrown);
   }
 }

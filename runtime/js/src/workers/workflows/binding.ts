@@ -80,10 +80,10 @@ export class Workflow {
   }
 
   async deleteBatch(given: readonly string[]): Promise<WorkflowBatchDeleteResult> {
-    if (!Array.isArray(given)) throw bindingError("body", "Provided argument is invalid");
-    if (given.length === 0) throw bindingError("body", "batchDeleteInstances should have at least 1 instance");
-    if (given.length > MAX_BATCH)
-      throw bindingError("body", `batchDeleteInstances only supports ${MAX_BATCH} instances at a time`);
+    const refusal = (problem: string): Error => new Error(`WorkflowError: (body) ${problem}`);
+    if (!Array.isArray(given)) throw refusal("Provided argument is invalid");
+    if (given.length === 0) throw refusal("batchDeleteInstances should have at least 1 instance");
+    if (given.length > MAX_BATCH) throw refusal(`batchDeleteInstances only supports ${MAX_BATCH} instances at a time`);
     const ids = given.map(String);
     return perform({
       target: this.#target,

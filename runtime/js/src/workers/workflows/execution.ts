@@ -7,10 +7,10 @@ import { Invocation, type Death, type InvocationOptions } from "../../kernel/inv
 import { cloneValue, loggedValue } from "../rpc/values.ts";
 import { failCheck } from "../services/entrypoints.ts";
 import { ExecutionContext, GRACE_MS } from "../worker.ts";
-import { isNonRetryable, runTask, type Job } from "./attempts.ts";
+import { runTask, type Job } from "./attempts.ts";
 import type { Ending, Instance } from "./instance.ts";
 import type { Outcome, Wait } from "./journal.ts";
-import { fatalError, namedError } from "./settings.ts";
+import { namedError } from "./settings.ts";
 import { WorkflowStep } from "./step.ts";
 
 export class Execution {
@@ -70,7 +70,10 @@ export class Execution {
         this.finish({ status: "complete", output: cloneValue(await workflow.run(event, new WorkflowStep(this))) });
       } catch (thrown) {
         if (this.isGoingForward) root.noteThrown(thrown);
-        this.finish({ status: "errored", error: this.#reported(thrown) });
+        this.finish({
+          status: "errored",
+          error: thrown instanceof Error ? namedError(thrown.name, messageOf(thrown)) : new Error(messageOf(thrown)),
+        });
       }
     });
   }
@@ -194,17 +197,5 @@ export class Execution {
       },
       this.root,
     );
-  }
-
-  /** The error that the instance's status shows. */
-  #reported(thrown: unknown): Error {
-    if (!(thrown instanceof Error)) return new Error(messageOf(thrown));
-    if (!isNonRetryable(thrown)) return namedError(thrown.name, thrown.message);
-    const flag = "workflows_preserve_non_retryable_error_message";
-    return this.instance.definition.worker.hasFlag(flag, undefined, "2026-05-14")
-      ? namedError("NonRetryableError", thrown.message.replace(/^NonRetryableError:?\s*/, ""))
-      : fatalError(
-          "The execution of the Workflow instance was terminated, as a step threw an NonRetryableError and it was not handled",
-        );
   }
 }

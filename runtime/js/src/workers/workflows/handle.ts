@@ -6,11 +6,10 @@ import { cloneValue, loggedValue } from "../rpc/values.ts";
 import type { Instance } from "./instance.ts";
 import { keyOf } from "./journal.ts";
 import { statusOf, type WorkflowModel } from "./model.ts";
-import { namedError } from "./settings.ts";
 
 export const internalError = (): Error => new Error("(workflows.api.error.internal_server) Internal error");
 
-const refusal = (code: string, message: string): Error => namedError("WorkflowError", `(instance.${code}) ${message}`);
+const refusal = (code: string, message: string): Error => new Error(`WorkflowError: (instance.${code}) ${message}`);
 
 export class WorkflowInstance {
   readonly id: string;

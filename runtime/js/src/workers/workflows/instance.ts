@@ -6,7 +6,6 @@ import { hasReached } from "../stores/time.ts";
 import type { Worker } from "../worker.ts";
 import { Execution } from "./execution.ts";
 import { Journal } from "./journal.ts";
-import { namedError } from "./settings.ts";
 
 /** A Workflow as it is deployed. */
 export interface Definition {
@@ -118,7 +117,7 @@ export class Instance {
   terminate(withRollback: boolean): void {
     const ending = {
       status: "terminated",
-      error: namedError("Terminated", "Instance terminated during rollback"),
+      error: new Error("Instance terminated during rollback"),
     } as const;
     if (!withRollback || !this.hasRollbacks) {
       this.#stop();

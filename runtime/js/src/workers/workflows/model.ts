@@ -6,17 +6,31 @@ import { mentions } from "../../kernel/bundle.ts";
 import type { Model } from "../../kernel/model.ts";
 import type { Run } from "../../kernel/run.ts";
 import { cloneValue } from "../rpc/values.ts";
+import { isNonRetryable } from "./attempts.ts";
 import { Instance, type Creation, type Definition } from "./instance.ts";
 
+const asJson = (value: unknown): unknown =>
+  JSON.parse(JSON.stringify(value, (_, member) => (typeof member === "bigint" ? String(member) : member)) ?? "null");
+
+/** The error as a status shows it. */
+function reported(error: Error, { worker }: Definition): { name: string; message: string } {
+  if (!isNonRetryable(error)) return { name: error.name, message: error.message };
+  if (worker.hasFlag("workflows_preserve_non_retryable_error_message", undefined, "2026-05-14")) {
+    return { name: "NonRetryableError", message: error.message.replace(/^NonRetryableError:?\s*/, "") };
+  }
+  const message =
+    "The execution of the Workflow instance was terminated, as a step threw an NonRetryableError and it was not handled";
+  return { name: "WorkflowFatalError", message };
+}
+
 /** What `status()` gives. */
-export function statusOf({ status, ending }: Instance): {
+export function statusOf({ status, ending, definition }: Instance): {
   status: string;
   output: unknown;
-  error?: { name: string; message: string };
+  error: object | undefined;
 } {
-  if (ending?.status === "errored")
-    return { status, output: null, error: { name: ending.error.name, message: ending.error.message } };
-  return { status, output: ending?.status === "complete" ? cloneValue(ending.output) : null, error: undefined };
+  const output = ending?.status === "complete" ? asJson(ending.output) : null;
+  return { status, output, error: ending?.status === "errored" ? reported(ending.error, definition) : undefined };
 }
 
 export class WorkflowModel implements Model {

@@ -3,13 +3,13 @@
 import { current } from "../../kernel/context.ts";
 import { perform } from "../../kernel/effect.ts";
 import { FAULT } from "../../kernel/faults.ts";
-import { copyError } from "../rpc/errors.ts";
+import { flattenError, keepsProperties } from "../rpc/errors.ts";
 import { loggedValue } from "../rpc/values.ts";
 import { siteIfLogged } from "../stores/site.ts";
 import { contextOf, runTask, type Job } from "./attempts.ts";
 import type { Execution } from "./execution.ts";
 import { keyOf, valueOf, type Outcome, type StepKind, type Task, type Wait } from "./journal.ts";
-import { durationMs, fatalError, LONGEST_WAIT_MS, settingsOf, type Duration } from "./settings.ts";
+import { durationMs, fatalError, LONGEST_WAIT_MS, namedError, settingsOf, type Duration } from "./settings.ts";
 
 const MAX_STEPS = 10_000;
 const MAX_NAME_LENGTH = 256;
@@ -39,7 +39,9 @@ export class WorkflowStep {
     this.#execution = execution;
     // The real one is a stub, whose methods work when taken off it.
     for (const method of ["do", "sleep", "sleepUntil", "waitForEvent"] as const) {
-      Object.defineProperty(this, method, { value: this[method].bind(this) });
+      const call = this[method] as (...args: unknown[]) => Promise<unknown>;
+      const value = (...args: unknown[]) => call.apply(this, args).catch((error: Error) => this.#rethrow(error));
+      Object.defineProperty(this, method, { value });
     }
   }
 
@@ -67,7 +69,8 @@ export class WorkflowStep {
     const job: Job = { op: "step", name, count, settings, callback, started, site: siteIfLogged() };
     if (options) {
       const rollBack = async (): Promise<void> => {
-        const { error } = execution.instance.unwinding!;
+        const { name: type, message } = execution.instance.unwinding!.error;
+        const error = namedError(type, message);
         const output = task.outcome && valueOf(task.outcome);
         await options.rollback({ ctx: contextOf(job, task.failures + 1), error, output, stepName: `${name}-${count}` });
       };
@@ -100,6 +103,14 @@ export class WorkflowStep {
     { type, timeout }: { readonly type: string; readonly timeout?: Duration },
   ): Promise<unknown> {
     return this.#wait("waitForEvent", name, () => durationMs(timeout || DEFAULT_EVENT_TIMEOUT), String(type));
+  }
+
+  /** An error reaches `run()` without its class or its properties. */
+  #rethrow(error: Error): never {
+    const copy = flattenError(error);
+    throw copy.name !== error.name && keepsProperties(this.#execution.root)
+      ? namedError(error.name, copy.message)
+      : copy;
   }
 
   #next(kind: StepKind, name: string): { key: string; count: number } {
@@ -157,13 +168,13 @@ export class WorkflowStep {
 
   /** A step that has no outcome never answers once the instance has ended or is rolling back. */
   async #answer(recorded: Outcome | undefined, obtain: () => Promise<Outcome>): Promise<unknown> {
-    const { root, isGoingForward } = this.#execution;
+    const { isGoingForward } = this.#execution;
     if (!recorded && !isGoingForward) return new Promise(() => {});
     const caller = current();
     caller.pending++;
     try {
       const outcome = await (recorded ?? obtain());
-      if ("error" in outcome) throw copyError(outcome.error, root, root);
+      if ("error" in outcome) throw outcome.error;
       return valueOf(outcome);
     } finally {
       caller.pending--;

@@ -21,7 +21,14 @@ export default serve({
 
   programs: {
     "what is kept"({ id }) {
-      const controls = ["max-age=60", "s-maxage=60, max-age=0", "max-age=0", "no-store", "no-cache, max-age=60", "private, max-age=60"];
+      const controls = [
+        "max-age=60",
+        "s-maxage=60, max-age=0",
+        "max-age=0",
+        "no-store",
+        "no-cache, max-age=60",
+        "private, max-age=60",
+      ];
       const inits: ResponseInit[] = [
         ...controls.map((control) => ({ headers: { "cache-control": control } })),
         { headers: { ...KEPT, "set-cookie": "a=1" } },
@@ -60,7 +67,10 @@ export default serve({
 
     async "conditional and partial lookups"({ id }) {
       const url = `https://example.com/${id}`;
-      await caches.default.put(url, new Response("0123456789", { headers: { ...KEPT, etag: '"v1"', "last-modified": MODIFIED } }));
+      await caches.default.put(
+        url,
+        new Response("0123456789", { headers: { ...KEPT, etag: '"v1"', "last-modified": MODIFIED } }),
+      );
       const lookups: Record<string, string>[] = [
         ...['"v1"', 'W/"v1"', '"v0", "v1"', '"v2"', "*"].map((etag) => ({ "if-none-match": etag })),
         ...[MODIFIED, "Tue, 31 Dec 2024 00:00:00 GMT"].map((date) => ({ "if-modified-since": date })),
@@ -80,9 +90,16 @@ export default serve({
   async sequence({ id, random }) {
     const all = [caches.default, await caches.open("named")];
     const url = () => `https://example.com/${id}/${random.pick(["a", "a?x=1", "b"])}`;
-    const headers = () => random.pick<Record<string, string>>([KEPT, KEPT, { ...KEPT, "x-note": "n" }, { "cache-control": "no-store" }]);
+    const headers = () =>
+      random.pick<Record<string, string>>([KEPT, KEPT, { ...KEPT, "x-note": "n" }, { "cache-control": "no-store" }]);
     return random.run(15, {
-      put: () => random.pick(all).put(url(), new Response(random.pick(["", "one", "two"]), { status: random.pick([200, 404]), headers: headers() })),
+      put: () =>
+        random
+          .pick(all)
+          .put(
+            url(),
+            new Response(random.pick(["", "one", "two"]), { status: random.pick([200, 404]), headers: headers() }),
+          ),
       match: () => seen(random.pick(all).match(url())),
       delete: () => random.pick(all).delete(url()),
     });

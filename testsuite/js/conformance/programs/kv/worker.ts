@@ -8,7 +8,7 @@ const LONG = "k".repeat(513);
 /** A cursor is opaque. */
 async function pages(kv: KVNamespace, options: KVNamespaceListOptions) {
   const all = [];
-  for (let cursor: string | undefined; ; ) {
+  for (let cursor: string | undefined; ;) {
     const page = await kv.list({ ...options, cursor });
     all.push({ ...page, cursor: "cursor" in page });
     if (page.list_complete) return all;
@@ -22,9 +22,17 @@ export default serve<{ KV: any }>({
   programs: {
     async "each type of value"({ env: { KV }, id }) {
       const bytes = new Uint8Array([0, 1, 255, 65]);
-      const values = ["text", bytes.buffer, bytes.subarray(1, 3), new DataView(bytes.buffer, 3), new Blob(["streamed"]).stream()];
+      const values = [
+        "text",
+        bytes.buffer,
+        bytes.subarray(1, 3),
+        new DataView(bytes.buffer, 3),
+        new Blob(["streamed"]).stream(),
+      ];
       const others = [7, true, null, undefined, { n: 1 }, [1], new Blob(["x"]), new Date(0)];
-      return attemptAll(...[...values, ...others].map((value) => async () => (await KV.put(id, value), KV.get(id, "arrayBuffer"))));
+      return attemptAll(
+        ...[...values, ...others].map((value) => async () => (await KV.put(id, value), KV.get(id, "arrayBuffer"))),
+      );
     },
 
     async "each type of read"({ env: { KV }, id }) {
@@ -54,13 +62,19 @@ export default serve<{ KV: any }>({
 
     "bad keys": ({ env: { KV } }) =>
       attemptAll(
-        ...["", ".", "..", LONG, "é".repeat(257), undefined, 5].flatMap((key) => [() => KV.get(key), () => KV.put(key, "v"), () => KV.delete(key)]),
+        ...["", ".", "..", LONG, "é".repeat(257), undefined, 5].flatMap((key) => [
+          () => KV.get(key),
+          () => KV.put(key, "v"),
+          () => KV.delete(key),
+        ]),
         () => KV.list({ prefix: LONG }),
       ),
 
     "bad options": ({ env: { KV }, id }) =>
       attemptAll(
-        ...[59, 0, -1, 60.5, NaN, "120", null, 2 ** 31].map((expirationTtl) => () => KV.put(id, "v", { expirationTtl })),
+        ...[59, 0, -1, 60.5, NaN, "120", null, 2 ** 31].map(
+          (expirationTtl) => () => KV.put(id, "v", { expirationTtl }),
+        ),
         ...[1000, FAR * 1000].map((expiration) => () => KV.put(id, "v", { expiration })),
         () => KV.put(id, "v", { metadata: "m".repeat(1023) }),
         () => KV.put(id, "v", { metadata: "m".repeat(1022) }),
@@ -95,7 +109,14 @@ export default serve<{ KV: any }>({
 
   sequence({ env: { KV }, id, random }) {
     const key = () => `${id}/${random.pick(KEYS)}`;
-    const options = () => random.pick([undefined, { metadata: { n: random.below(3) } }, { expiration: FAR }, { metadata: null }, { metadata: 0 }]);
+    const options = () =>
+      random.pick([
+        undefined,
+        { metadata: { n: random.below(3) } },
+        { expiration: FAR },
+        { metadata: null },
+        { metadata: 0 },
+      ]);
     const put = () => KV.put(key(), random.pick(VALUES), options());
     return random.run(20, {
       put,
@@ -104,7 +125,8 @@ export default serve<{ KV: any }>({
       get: () => attempt(() => KV.get(key(), random.pick(["text", "json", "arrayBuffer"]))),
       getWithMetadata: () => KV.getWithMetadata(key()),
       getMany: () => KV.getWithMetadata([key(), key()]),
-      list: () => pages(KV, { prefix: `${id}/${random.pick(["", "", "a", "a/"])}`, limit: random.pick([1, 2, undefined]) }),
+      list: () =>
+        pages(KV, { prefix: `${id}/${random.pick(["", "", "a", "a/"])}`, limit: random.pick([1, 2, undefined]) }),
     });
   },
 });

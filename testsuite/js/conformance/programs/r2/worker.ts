@@ -13,12 +13,18 @@ async function seen(pending: any) {
   if (!object) return object;
   const { version, uploaded, storageClass: _, checksums, ...fields } = object;
   const text = "body" in object ? await object.text() : undefined;
-  return { ...fields, text, checksums: JSON.stringify(checksums), version: version.length, uploaded: uploaded instanceof Date };
+  return {
+    ...fields,
+    text,
+    checksums: JSON.stringify(checksums),
+    version: version.length,
+    uploaded: uploaded instanceof Date,
+  };
 }
 
 async function pages(bucket: R2Bucket, options: R2ListOptions) {
   const all = [];
-  for (let cursor: string | undefined; ; ) {
+  for (let cursor: string | undefined; ;) {
     const page = await bucket.list({ ...options, cursor });
     all.push({ ...page, objects: await Promise.all(page.objects.map(seen)), cursor: "cursor" in page });
     if (!page.truncated) return all;
@@ -39,9 +45,23 @@ export default serve<{ R2: any }>({
     "each type of value"({ env: { R2 }, id }) {
       const fixed = new FixedLengthStream(2);
       void new Blob(["ab"]).stream().pipeTo(fixed.writable);
-      const unsized = new ReadableStream({ start: (controller) => controller.close() });
-      const values = ["text", null, undefined, new Uint8Array([65, 66, 67]).subarray(1), new Blob(["blob"]), new Response("body").body, fixed.readable];
-      return attemptAll(...[...values, unsized, new TransformStream().readable, { n: 1 }, 5].map((value) => async () => (await R2.put(id, value), seen(R2.get(id)))));
+      const unsized = new ReadableStream({
+        start: (controller) => (controller.enqueue(new Uint8Array(1)), controller.close()),
+      });
+      const values = [
+        "text",
+        null,
+        undefined,
+        new Uint8Array([65, 66, 67]).subarray(1),
+        new Blob(["blob"]),
+        new Response("body").body,
+        fixed.readable,
+      ];
+      return attemptAll(
+        ...[...values, unsized, new TransformStream().readable, { n: 1 }, 5].map(
+          (value) => async () => (await R2.put(id, value), seen(R2.get(id))),
+        ),
+      );
     },
 
     async "reading a body"({ env: { R2 }, id }) {
@@ -59,7 +79,12 @@ export default serve<{ R2: any }>({
     },
 
     async metadata({ env: { R2 }, id }) {
-      const given = new Headers({ "content-type": "text/plain", "cache-control": "no-cache", expires: FUTURE.toUTCString(), "x-other": "1" });
+      const given = new Headers({
+        "content-type": "text/plain",
+        "cache-control": "no-cache",
+        expires: FUTURE.toUTCString(),
+        "x-other": "1",
+      });
       const written = new Headers();
       (await R2.put(id, "v", { httpMetadata: given, customMetadata: { n: 1, é: "ü" } })).writeHttpMetadata(written);
       return attemptAll(
@@ -74,15 +99,52 @@ export default serve<{ R2: any }>({
 
     async checksums({ env: { R2 }, id }) {
       const sha256 = await crypto.subtle.digest("SHA-256", new TextEncoder().encode("one"));
-      const options = [{ md5: ETAGS[0] }, { sha256 }, { md5: ETAGS[1] }, { sha1: "ab" }, { sha512: sha256 }, { md5: ETAGS[0], sha256 }];
-      return attemptAll(...options.map((option) => () => seen(R2.put(id, "one", option))), async () => (await R2.head(id)).checksums.md5);
+      const options = [
+        { md5: ETAGS[0] },
+        { sha256 },
+        { md5: ETAGS[1] },
+        { sha1: "ab" },
+        { sha512: sha256 },
+        { md5: ETAGS[0], sha256 },
+      ];
+      return attemptAll(
+        ...options.map((option) => () => seen(R2.put(id, "one", option))),
+        async () => (await R2.head(id)).checksums.md5,
+      );
     },
 
     async ranges({ env: { R2 }, id }) {
       await R2.put(id, "0123456789");
-      const ranges = [{}, { offset: 10 }, { offset: 11 }, { offset: -1 }, { offset: 0.5 }, { length: 0 }, { length: -1 }, { length: 1.5 }, { suffix: 0 }, { suffix: -1 }, { suffix: 1, offset: 1 }, { suffix: 1, length: 1 }];
-      const headers = ["bytes=2-4", "bytes=7-", "bytes=-3", "bytes=-30", "bytes=5-99", "bytes=20-", "bytes=4-2", "bytes=0-1,3-4", "items=1-2"];
-      return attemptAll(...[...ranges, new Headers(), ...headers.map((range) => new Headers({ range }))].map((range) => () => seen(R2.get(id, { range }))));
+      const ranges = [
+        {},
+        { offset: 10 },
+        { offset: 11 },
+        { offset: -1 },
+        { offset: 0.5 },
+        { length: 0 },
+        { length: -1 },
+        { length: 1.5 },
+        { suffix: 0 },
+        { suffix: -1 },
+        { suffix: 1, offset: 1 },
+        { suffix: 1, length: 1 },
+      ];
+      const headers = [
+        "bytes=2-4",
+        "bytes=7-",
+        "bytes=-3",
+        "bytes=-30",
+        "bytes=5-99",
+        "bytes=20-",
+        "bytes=4-2",
+        "bytes=0-1,3-4",
+        "items=1-2",
+      ];
+      return attemptAll(
+        ...[...ranges, new Headers(), ...headers.map((range) => new Headers({ range }))].map(
+          (range) => () => seen(R2.get(id, { range })),
+        ),
+      );
     },
 
     async "conditions as headers"({ env: { R2 }, id }) {
@@ -90,7 +152,10 @@ export default serve<{ R2: any }>({
       const etags = [`"${ETAGS[0]}"`, `W/"${ETAGS[0]}"`, `"x", "${ETAGS[0]}"`, '"x"', "*", "bare"];
       const conditions = [
         ...etags.flatMap((etag) => [new Headers({ "if-match": etag }), new Headers({ "if-none-match": etag })]),
-        ...[PAST, FUTURE].flatMap((date) => [new Headers({ "if-modified-since": date.toUTCString() }), new Headers({ "if-unmodified-since": date.toUTCString() })]),
+        ...[PAST, FUTURE].flatMap((date) => [
+          new Headers({ "if-modified-since": date.toUTCString() }),
+          new Headers({ "if-unmodified-since": date.toUTCString() }),
+        ]),
         { etagMatches: `"${ETAGS[0]}"` },
         { etagMatches: undefined },
         { etagMatches: null },
@@ -104,7 +169,9 @@ export default serve<{ R2: any }>({
         ...["head", "get", "delete", "createMultipartUpload"].map((method) => () => R2[method]("k".repeat(1025))),
         () => R2.put("k".repeat(1025), "v"),
         () => R2.delete([]),
-        ...[{ limit: 0 }, { limit: 1001 }, { include: ["etag"] }, { cursor: null }, { delimiter: 1 }].map((options) => () => R2.list({ prefix: id, ...options })),
+        ...[{ limit: 0 }, { limit: 1001 }, { include: ["etag"] }, { cursor: null }, { delimiter: 1 }].map(
+          (options) => () => R2.list({ prefix: id, ...options }),
+        ),
       ),
 
     async "a multipart upload"({ env: { R2 }, id }) {
@@ -130,7 +197,12 @@ export default serve<{ R2: any }>({
     async "an upload that is aborted or unknown"({ env: { R2 }, id }) {
       const upload = await R2.createMultipartUpload(id);
       const part = await upload.uploadPart(1, "v");
-      return attemptAll(() => upload.abort(), () => upload.abort(), () => upload.complete([part]), () => R2.resumeMultipartUpload(id, "none").uploadPart(1, "v"));
+      return attemptAll(
+        () => upload.abort(),
+        () => upload.abort(),
+        () => upload.complete([part]),
+        () => R2.resumeMultipartUpload(id, "none").uploadPart(1, "v"),
+      );
     },
 
     "completing an unknown upload": unlikeEmulator(
@@ -138,7 +210,10 @@ export default serve<{ R2: any }>({
       ({ env: { R2 }, id }) => attempt(() => R2.resumeMultipartUpload(id, "none").complete([])),
     ),
 
-    "the storage class": unlikeEmulator("Standard", async ({ env: { R2 }, id }) => (await R2.put(id, "v")).storageClass),
+    "the storage class": unlikeEmulator(
+      "Standard",
+      async ({ env: { R2 }, id }) => (await R2.put(id, "v")).storageClass,
+    ),
   },
 
   sequence({ env: { R2 }, id, random }) {
@@ -150,7 +225,12 @@ export default serve<{ R2: any }>({
       uploadedBefore: sometimes([PAST, FUTURE]),
       uploadedAfter: sometimes([PAST, FUTURE]),
     });
-    const range = () => random.pick([{ offset: random.below(5), length: random.below(12) }, { suffix: random.below(12) }, { offset: random.below(5) }]);
+    const range = () =>
+      random.pick([
+        { offset: random.below(5), length: random.below(12) },
+        { suffix: random.below(12) },
+        { offset: random.below(5) },
+      ]);
     const put = () => seen(R2.put(key(), random.pick(VALUES), { customMetadata: sometimes([{ n: "1" }]) }));
     return random.run(20, {
       put,

@@ -18,7 +18,9 @@ class Tally extends RpcTarget {
 const KINDS = ["plain", "range", "custom", "caused", "dom", "text"];
 
 const thrownBy = (service: any, kind: string) =>
-  service.raise(kind).catch((error: any) => [error, error instanceof RangeError, error.code, error.cause, error.remote]);
+  service
+    .raise(kind)
+    .catch((error: any) => [error, error instanceof RangeError, error.code, error.cause, error.remote]);
 
 async function seen(pending: Promise<Response>) {
   const response = await pending;
@@ -35,7 +37,20 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
 
   programs: {
     "values that are copied": ({ env: { API } }) =>
-      API.echo(undefined, null, NaN, 1n, new Date(5), /a/g, new Map([[1, new Set([2])]]), new Uint16Array([1, 2]), new Uint8Array([3]).buffer, new Headers({ a: "b" }), new TypeError("value"), { gone: undefined }),
+      API.echo(
+        undefined,
+        null,
+        NaN,
+        1n,
+        new Date(5),
+        /a/g,
+        new Map([[1, new Set([2])]]),
+        new Uint16Array([1, 2]),
+        new Uint8Array([3]).buffer,
+        new Headers({ a: "b" }),
+        new TypeError("value"),
+        { gone: undefined },
+      ),
 
     async "cycles, sharing and later changes"({ env: { API } }) {
       const shared: any = { n: 1 };
@@ -48,7 +63,14 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
 
     "values that are refused": ({ env: { API } }) =>
       attemptAll(
-        ...[new (class Order {})(), Object.create(null), Symbol("s"), new URL("https://example.com"), new URLSearchParams(), new FormData()].map((value) => () => API.echo(value)),
+        ...[
+          new (class Order {})(),
+          Object.create(null),
+          Symbol("s"),
+          new URL("https://example.com"),
+          new URLSearchParams(),
+          new FormData(),
+        ].map((value) => () => API.echo(value)),
         () => API.instance(),
       ),
 
@@ -101,7 +123,8 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
     },
 
     async disposal({ env: { API }, id }) {
-      const counter = await API.counter(id);
+      // The emulator runs a disposer only while another stub keeps its invocation alive.
+      const [counter] = await API.counters(id, undefined);
       const copy = counter.dup();
       const nested = await API.nested();
       counter[Symbol.dispose]();
@@ -128,25 +151,41 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
 
     "props and ctx.exports"({ env: { API }, ctx }) {
       const { Local: local } = ctx.exports as any;
-      return attemptAll(() => API.props(), () => local.greet("me"), () => local({ props: { role: "admin" } }).greet("me"));
+      return attemptAll(
+        () => API.props(),
+        () => local.greet("me"),
+        () => local({ props: { role: "admin" } }).greet("me"),
+      );
     },
 
-    "a call returns a thenable": async ({ env: { API } }) => [typeof API.then, typeof API.echo().then, await attempt(() => API.echo(1).finally(() => {}))],
+    "a call returns a thenable": async ({ env: { API } }) => [
+      typeof API.then,
+      typeof API.echo().then,
+      await attempt(() => API.echo(1).finally(() => {})),
+    ],
   },
 
   async sequence({ env: { API }, random }) {
     const stubs = [await API.counter(), await API.counter()];
     const value = (depth: number): unknown => {
       const members = () => Array.from({ length: depth > 0 ? random.below(3) : 0 }, () => value(depth - 1));
-      return random.pick([() => random.below(9), () => undefined, () => "é", members, () => ({ ...members() }), () => new Set(members()), () => new Date(random.below(9))])();
+      return random.pick([
+        () => random.below(9),
+        () => undefined,
+        () => "é",
+        members,
+        () => ({ ...members() }),
+        () => new Set(members()),
+        () => new Date(random.below(9)),
+      ])();
     };
     return random.run(12, {
       echo: () => API.echo(value(3)),
       add: () => random.pick(stubs).add(random.below(9)),
       count: () => random.pick(stubs).count,
       dup: () => stubs.push(random.pick(stubs).dup()),
-      pass: () => API.addTo(random.pick(stubs).dup()),
-      dispose: () => random.pick(stubs)[Symbol.dispose](),
+      pass: () => API.addTo(random.pick(stubs)),
+      dispose: () => stubs.length > 1 && stubs.splice(random.below(stubs.length), 1)[0][Symbol.dispose](),
       raise: () => thrownBy(API, random.pick(KINDS)),
     });
   },

@@ -9,19 +9,29 @@ export default serve<{ LIMITER: any; POINTS: AnalyticsEngineDataset }>({
       for (;;) {
         const minute = Math.floor(Date.now() / 60_000);
         const options = [{ key: "a" }, { key: "a" }, { key: "b", delta: 3 }, { key: "a" }, { key: "a" }, { key: "b" }];
-        const outcomes = await attemptAll(...options.map((option) => () => LIMITER.limit({ ...option, key: `${id}${minute}${option.key}` })));
+        const outcomes = await attemptAll(
+          ...options.map((option) => () => LIMITER.limit({ ...option, key: `${id}${minute}${option.key}` })),
+        );
         if (Math.floor(Date.now() / 60_000) === minute) return outcomes;
       }
     },
 
     "bad options": ({ env: { LIMITER } }) =>
-      attemptAll(...[undefined, "key", { key: 1 }, { key: null }, { id: "a" }, { delta: 0 }, { delta: -1 }, { delta: NaN }].map((options) => () => LIMITER.limit(options))),
+      attemptAll(
+        ...[undefined, "key", { key: 1 }, { key: null }, { id: "a" }, { delta: 0 }, { delta: -1 }, { delta: NaN }].map(
+          (options) => () => LIMITER.limit(options),
+        ),
+      ),
 
     "a data point": ({ env: { POINTS } }) =>
-      attemptAll(() => POINTS.writeDataPoint({ indexes: ["a"], blobs: ["b", null], doubles: [1] }), () => POINTS.writeDataPoint()),
+      attemptAll(
+        () => POINTS.writeDataPoint({ indexes: ["a"], blobs: ["b", null], doubles: [1] }),
+        () => POINTS.writeDataPoint(),
+      ),
 
-    "a data point over the limits": unlikeEmulator({ threw: new TypeError("writeDataPoint(): Maximum of 1 indexes supported.") }, ({ env }) =>
-      attempt(() => env.POINTS.writeDataPoint({ indexes: ["a", "b"] })),
+    "a data point over the limits": unlikeEmulator(
+      { threw: new TypeError("writeDataPoint(): Maximum of 1 indexes supported.") },
+      ({ env }) => attempt(() => env.POINTS.writeDataPoint({ indexes: ["a", "b"] })),
     ),
   },
 });

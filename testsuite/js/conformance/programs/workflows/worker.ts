@@ -9,7 +9,9 @@ type Script = (step: any, note: Note, event: any) => Promise<unknown>;
 const notes = new Map<string, unknown[]>();
 const quickly = (limit: number) => ({ retries: { limit, delay: 1, backoff: "constant" } });
 const fail = (error: unknown) => () => Promise.reject(error);
-const undo = (note: Note) => ({ rollback: async ({ ctx, error, output, stepName }: any) => note({ undo: stepName, step: ctx.step, error, output }) });
+const undo = (note: Note) => ({
+  rollback: async ({ ctx, error, output, stepName }: any) => note({ undo: stepName, step: ctx.step, error, output }),
+});
 
 const SCRIPTS: Record<string, Script> = {
   async values(step, note, { payload, instanceId, workflowName, timestamp }) {
@@ -23,34 +25,44 @@ const SCRIPTS: Record<string, Script> = {
   },
 
   async retries(step, note) {
-    const flaky = async ({ attempt: number }: any) => (note(number), number < 3 ? Promise.reject(new Error("not yet")) : "at last");
+    const flaky = async ({ attempt: number }: any) => (
+      note(number),
+      number < 3 ? Promise.reject(new Error("not yet")) : "at last"
+    );
     const delay = ({ ctx, error }: any) => (note([ctx.attempt, error]), 1);
-    return attemptAll(
+    await attemptAll(
       () => step.do("recovers", quickly(2), flaky),
       () => step.do("runs out", quickly(1), flaky),
       () => step.do("chooses its delay", { retries: { limit: 2, delay } }, flaky),
       () => step.do("bad delay", { retries: { limit: 2, delay: () => -1 } }, flaky),
       () => step.do("typed", quickly(0), fail(new RangeError("range"))),
       () => step.do("final", quickly(3), async () => (note("once"), Promise.reject(new NonRetryableError("no")))),
-    );
+      () => step.do("custom", quickly(0), fail(Object.assign(new Error("custom"), { name: "Declined" }))),
+    ).then(note);
   },
 
   async timeout(step, note) {
     const released = Promise.withResolvers<void>();
     note(await attempt(() => step.do("slow", { ...quickly(0), timeout: 20 }, () => released.promise)));
     released.resolve();
-    return attempt(() => step.waitForEvent("nobody", { type: "never", timeout: 20 }));
+    note(await attempt(() => step.waitForEvent("nobody", { type: "never", timeout: 20 })));
   },
 
-  mistakes: (step) =>
+  mistakes: (step, note) =>
     attemptAll(
       () => step.do("no callback", {}),
       () => step.do("n".repeat(257), async () => 1),
       () => step.do("line\nbreak", async () => 1),
-      ...[{ retries: { limit: 1 } }, { retry: 1 }, { timeout: 0 }, { timeout: "soon" }, { retries: { limit: -1, delay: 1 } }].map((config) => () => step.do("settings", config, async () => 1)),
+      ...[
+        { retries: { limit: 1 } },
+        { retry: 1 },
+        { timeout: 0 },
+        { timeout: "soon" },
+        { retries: { limit: -1, delay: 1 } },
+      ].map((config) => () => step.do("settings", config, async () => 1)),
       () => step.do("rollback", async () => 1, {}),
       () => step.sleepUntil("past", 0),
-    ),
+    ).then(note),
 
   throws: async () => Promise.reject(new RangeError("out of run")),
   unhandled: (step) => step.do("final", fail(new NonRetryableError("no"))),
@@ -67,7 +79,10 @@ const SCRIPTS: Record<string, Script> = {
   async rollback(step, note, { payload }) {
     await step.do("one", async () => 1, undo(note));
     await step.do("plain", async () => 2);
-    const stubborn = { rollback: async () => (note("stubborn"), Promise.reject(new Error("stuck"))), rollbackConfig: quickly(1) };
+    const stubborn = {
+      rollback: async () => (note("stubborn"), Promise.reject(new Error("stuck"))),
+      rollbackConfig: quickly(1),
+    };
     await step.do("two", async () => 3, payload.stuck ? stubborn : undo(note));
     note("waiting");
     if (payload.waits) await step.waitForEvent("go", { type: "go" });
@@ -87,7 +102,8 @@ const SCRIPTS: Record<string, Script> = {
     const task = () => {
       const failures = dice.below(3);
       const error = dice.pick([new Error("again"), new Error("again"), new NonRetryableError("stop")]);
-      const callback = async ({ step: which, attempt: number }: any) => (number > failures ? [which, number] : Promise.reject(error));
+      const callback = async ({ step: which, attempt: number }: any) =>
+        number > failures ? [which, number] : Promise.reject(error);
       return { name: dice.pick(["a", "b"]), config: quickly(dice.below(3)), callback };
     };
     const start = ({ name, config, callback }: any, options?: object) => step.do(name, config, callback, options);
@@ -123,7 +139,10 @@ async function ended(instance: any) {
   return { status, output, error, notes: notes.get(instance.id) };
 }
 
-const finish = (script: string, params?: object) => async ({ env, id }: any) => ended(await env.FLOW.create({ id, params: { script, ...params } }));
+const finish =
+  (script: string, params?: object) =>
+  async ({ env, id }: any) =>
+    ended(await env.FLOW.create({ id, params: { script, ...params } }));
 
 async function waiting({ env, id }: any, script: string) {
   const instance = await env.FLOW.create({ id, params: { script, waits: true } });
@@ -172,7 +191,9 @@ export default serve<{ FLOW: any }>({
         ...["a:b", "-a", "", "a".repeat(101), "batch", 7].map((bad) => () => FLOW.create({ id: bad })),
         async () => idsOf(await FLOW.createBatch([{ id }, { id: `${id}1` }, { id: `${id}1` }])),
         async () => {
-          const { created, errors } = await FLOW.createBatch({ instances: [{ id }, { id: `${id}2` }, { id: `${id}2` }] });
+          const { created, errors } = await FLOW.createBatch({
+            instances: [{ id }, { id: `${id}2` }, { id: `${id}2` }],
+          });
           return [idsOf(created), errors];
         },
         async () => (await FLOW.createBatch({ count: 2 })).created.length,
@@ -180,8 +201,15 @@ export default serve<{ FLOW: any }>({
       ),
 
     async deletion({ env: { FLOW }, id }) {
-      const [first] = await Promise.all([id, `${id}1`].map(async (each) => (await ended(await FLOW.create({ id: each })), FLOW.get(each))));
-      return attemptAll(() => first.delete(), () => FLOW.get(id), () => FLOW.deleteBatch([`${id}1`, `${id}none`]), () => FLOW.deleteBatch([]));
+      const [first] = await Promise.all(
+        [id, `${id}1`].map(async (each) => (await ended(await FLOW.create({ id: each })), FLOW.get(each))),
+      );
+      return attemptAll(
+        () => first.delete(),
+        () => FLOW.get(id),
+        () => FLOW.deleteBatch([`${id}1`, `${id}none`]),
+        () => FLOW.deleteBatch([]),
+      );
     },
 
     async "pause and resume"(context) {
@@ -225,8 +253,15 @@ export default serve<{ FLOW: any }>({
     }),
 
     "an event for an instance that has ended": unlikeEmulator(
-      { threw: Object.assign(new Error("(instance.not_running) Cannot send an event to an instance that is not running"), { name: "WorkflowError" }) },
-      async ({ env, id }) => (await finish("none")({ env, id }), attempt(async () => (await env.FLOW.get(id)).sendEvent({ type: "late" }))),
+      {
+        threw: new Error(
+          "WorkflowError: (instance.not_running) Cannot send an event to an instance that is not running",
+        ),
+      },
+      async ({ env, id }) => (
+        await finish("none")({ env, id }),
+        attempt(async () => (await env.FLOW.get(id)).sendEvent({ type: "late" }))
+      ),
     ),
   },
 

@@ -71,8 +71,12 @@ export class Api extends WorkerEntrypoint<any> {
     return new (class Order {})();
   }
 
-  counter(name?: string) {
-    return new Counter(name ? () => disposed.add(name) : undefined);
+  counter() {
+    return new Counter();
+  }
+
+  counters(...names: string[]) {
+    return names.map((name) => new Counter(() => disposed.add(name)));
   }
 
   wasDisposed(name: string) {
@@ -103,7 +107,12 @@ export class Api extends WorkerEntrypoint<any> {
     const { pathname } = new URL(request.url);
     if (pathname === "/throw") throw new RangeError("from fetch");
     if (pathname === "/empty") return new Response(null, { status: 204 });
-    return Response.json({ method: request.method, url: request.url, note: request.headers.get("x-note"), body: await request.text() });
+    return Response.json({
+      method: request.method,
+      url: request.url,
+      note: request.headers.get("x-note"),
+      body: await request.text(),
+    });
   }
 }
 
