@@ -4,6 +4,8 @@ use eutaxy_frontend::survey::Shape;
 use eutaxy_ir::Literal;
 use serde_json::{Value, json};
 
+pub const EXAMPLE_HOST: &str = "example.com";
+
 /// Two events are most likely to meet when they belong to one of these, so such ids are the same in each.
 const OWNERS: [&str; 14] = [
     "account", "cart", "customer", "merchant", "org", "owner", "product", "room", "seller", "shop", "team", "tenant",
@@ -47,8 +49,8 @@ pub fn example_text(name: &str, number: usize) -> String {
 fn text(kind: &str, words: &[String], number: usize) -> String {
     match (kind, words) {
         ("email", _) => format!("user{number}@example.com"),
-        ("url", _) => format!("https://example.com/{number}"),
-        ("domain" | "host", _) => "example.com".to_owned(),
+        ("url", _) => format!("https://{EXAMPLE_HOST}/{number}"),
+        ("domain" | "host", _) => EXAMPLE_HOST.to_owned(),
         ("uuid", _) => format!("00000000-0000-4000-8000-{number:012}"),
         ("at" | "date" | "datetime" | "time" | "timestamp", _) => "2026-01-01T00:00:00.000Z".to_owned(),
         ("currency", _) => "USD".to_owned(),

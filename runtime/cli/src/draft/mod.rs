@@ -88,7 +88,7 @@ pub fn draft(request: &Request) -> Result<Draft> {
         notes.push(format!("This uses the config's top-level environment. `--env` drafts another: {names}."));
     }
     let events = drive::choose(&worker, &mut notes);
-    let world = setup::World::around(&worker, &request.folder, &mut notes)?;
+    let world = setup::World::around(&worker, &events.drive, &request.folder, &mut notes)?;
     let (suggested_invariants, suggested_imports) = invariants::suggest(&worker, &world, &events);
     Ok(Draft {
         worker: options,

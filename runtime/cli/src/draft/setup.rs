@@ -9,12 +9,13 @@ use eutaxy_host::wrangler::{self, Binding, BindingKind, WranglerConfig};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::example::{example, words};
+use super::example::{EXAMPLE_HOST, example, words};
 use super::tables::Tables;
 use super::{Call, Worker};
 
 /// The sections, among those that the config's reader does not single out, whose bindings have a model.
-const MODELLED_SECTIONS: [&str; 3] = ["analytics_engine_datasets", "version_metadata", "secrets_store_secrets"];
+const MODELLED_SECTIONS: [&str; 3] = ["analytics_engine_datasets", "version_metadata", SECRETS_STORE];
+const SECRETS_STORE: &str = "secrets_store_secrets";
 const MAX_SEARCH_DEPTH: usize = 6;
 
 #[derive(Default)]
@@ -37,13 +38,15 @@ struct Builder<'a> {
 }
 
 impl World {
-    pub fn around(worker: &Worker, folder: &Path, notes: &mut Vec<String>) -> Result<World> {
+    pub fn around(worker: &Worker, drive: &Call, folder: &Path, notes: &mut Vec<String>) -> Result<World> {
         let configs = files_under(worker.config.directory()).filter(|path| wrangler::is_config(path));
         let neighbours = configs.filter_map(|path| wrangler::load(&path, None).ok()).collect();
         let included = vec![worker.config.path.clone()];
         let mut builder = Builder { world: World::default(), folder, notes, neighbours, included };
         builder.include(worker, "")?;
-        builder.secrets(worker);
+        if !worker.survey.unknown_fetches.is_empty() && drive.line().contains(&format!("//{EXAMPLE_HOST}")) {
+            builder.external(EXAMPLE_HOST, &Shape::Unknown);
+        }
         if !builder.world.databases.is_empty() {
             builder
                 .notes
@@ -64,6 +67,7 @@ impl Builder<'_> {
         for binding in &worker.config.bindings {
             self.binding(worker, binding, &format!("{prefix}{}", binding.name))?;
         }
+        self.secrets(worker, prefix);
         for (host, reply) in &worker.survey.hosts {
             self.external(host, reply);
         }
@@ -155,14 +159,16 @@ impl Builder<'_> {
         self.world.hosts.insert(host.to_owned(), name.to_owned());
     }
 
-    fn secrets(&mut self, Worker { config, survey }: &Worker) {
-        let names = survey.missing_variables.iter().chain(&config.required_secrets);
+    fn secrets(&mut self, Worker { config, survey }: &Worker, prefix: &str) {
+        let is_stored = |binding: &&Binding| matches!(&binding.kind, BindingKind::Other { section, .. } if section == SECRETS_STORE);
+        let stored = config.bindings.iter().filter(is_stored).map(|binding| &binding.name);
+        let names = survey.missing_variables.iter().chain(&config.required_secrets).chain(stored);
         let names: indexmap::IndexSet<_> = names.map(String::as_str).collect();
         for name in &names {
             let value = stand_in(name);
             // A secret's value is hidden in reports, and a host should not be.
             let call = if value.ends_with(".example") { "envVar" } else { "secret" };
-            self.world.setup.push(Call::new(call, [json!(name), json!(value)]));
+            self.world.setup.push(Call::new(call, [json!(format!("{prefix}{name}")), json!(value)]));
         }
         if !names.is_empty() {
             let names = Vec::from_iter(names).join(", ");
