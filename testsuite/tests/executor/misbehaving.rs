@@ -29,7 +29,7 @@ fn polling_does_not_starve_what_it_waits_for() {
     let scenario = r#"
         drive: http([{ path: "/" }, { path: "/", body: 1 }]), bounds: { maxFaultsPerRun: 0, maxConcurrentInvocations: 2 },
         invariants: [always(answers, ["ok", "ok"])]"#;
-    Project::fetch(worker, scenario).check(&["--max-runs", "20"]).expect(0);
+    Project::fetch(worker, scenario).check_runs(10, &[]).expect(0);
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn work_left_running_after_the_answer_ends() {
         again();
         ctx.waitUntil(new Promise(() => {}));
         return new Response("ok");"#;
-    Project::fetch(worker, ANSWERS_OK).check(&["--max-runs", "3"]).expect(0);
+    Project::fetch(worker, ANSWERS_OK).check_runs(3, &[]).expect(0);
 }
 
 #[test]

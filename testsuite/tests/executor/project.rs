@@ -69,7 +69,12 @@ impl Project {
     }
 
     pub fn check(&self, flags: &[&str]) -> Outcome {
-        let limits = ["--max-runs", "600", "--budget-ms", "600000", "--jobs", "1", "--no-regression", "--json"];
+        self.check_runs(600, flags)
+    }
+
+    pub fn check_runs(&self, runs: u32, flags: &[&str]) -> Outcome {
+        let limits =
+            ["--max-runs", &runs.to_string(), "--budget-ms", "600000", "--jobs", "1", "--no-regression", "--json"];
         eutaxy(["check", "test.sim.ts"]).args(limits).args(flags).dir(&self.0).run()
     }
 

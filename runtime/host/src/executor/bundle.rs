@@ -124,7 +124,9 @@ impl Bundler {
         command.args(config.tsconfig.iter().map(|path| format!("--tsconfig={}", path.display())));
         let assets = asset_kinds(config);
         command.args(assets.keys().map(|extension| format!("--loader:{extension}=copy")));
-        let bundle = self.bundle(name, command, entry, specs, &assets, true);
+        // A core that is observed has to be evaluated afresh, wherever it lives.
+        let may_share = specs.iter().all(|module| package_of(&module.to_string_lossy()).is_none());
+        let bundle = self.bundle(name, command, entry, specs, &assets, may_share);
         bundle.with_context(|| format!("cannot bundle {}", entry.display()))
     }
 

@@ -65,14 +65,14 @@ impl Deployment {
         Ok(Deployment { configs, setup_workers, files: texts })
     }
 
-    /// One bundle for each Worker. The core is observed in the scenario's own.
+    /// One bundle for each Worker. The core is observed in all of them.
     pub(super) fn bundle(&self, bundler: &Bundler, specs: &[PathBuf]) -> Result<Vec<Bundle>> {
         let bundles = self.configs.iter().enumerate().map(|(index, config)| {
             let entry = config.main.as_ref().with_context(|| {
                 format!("{} has no `main`; name the Worker's module with `worker.entry`", config.path.display())
             })?;
             ensure!(entry.is_file(), "the Worker's module {} does not exist", entry.display());
-            bundler.worker(&format!("worker-{index}"), entry, config, if index == 0 { specs } else { &[] })
+            bundler.worker(&format!("worker-{index}"), entry, config, specs)
         });
         bundles.collect()
     }

@@ -22,6 +22,8 @@ const POLL: Duration = Duration::from_millis(250);
 const SILENT_CPU_LIMIT: Duration = Duration::from_secs(5);
 /// Where CPU time is not known, and for a process that uses none.
 const SILENT_WALL_LIMIT: Duration = Duration::from_secs(if cfg!(target_os = "linux") { 120 } else { 15 });
+/// Far above the 128 MB of a real Worker, and low enough to spare the machine.
+const MEMORY_LIMIT_BYTES: u64 = 2 << 30;
 
 /// A program that serves HTTP on the listening socket that it gets as standard input. Its standard output is a socket
 /// too, where a line is a heartbeat, or else a question for the DynamoDB emulator.
@@ -122,20 +124,32 @@ impl Read for Watched {
             if self.heartbeat.swap(false, Ordering::Relaxed) {
                 silent_since = None;
             }
-            let cpu_now = cpu_time(self.process_id).unwrap_or_default();
-            let (wall, cpu) = *silent_since.get_or_insert((Instant::now(), cpu_now));
-            if cpu_now.saturating_sub(cpu) > SILENT_CPU_LIMIT || wall.elapsed() > SILENT_WALL_LIMIT {
+            let usage = Usage::of(self.process_id).unwrap_or_default();
+            let (wall, cpu) = *silent_since.get_or_insert((Instant::now(), usage.cpu));
+            let is_silent = usage.cpu.saturating_sub(cpu) > SILENT_CPU_LIMIT || wall.elapsed() > SILENT_WALL_LIMIT;
+            if is_silent || usage.resident_bytes > MEMORY_LIMIT_BYTES {
                 return Err(ErrorKind::TimedOut.into());
             }
         }
     }
 }
 
-/// On Linux, the user and system time of a process, so that a busy machine does not make it look stuck.
-fn cpu_time(process_id: u32) -> Option<Duration> {
-    const MILLISECONDS_PER_TICK: u64 = 10;
-    let status = fs::read_to_string(format!("/proc/{process_id}/stat")).ok()?;
-    let times = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
-    let ticks: Option<u64> = times.map(|ticks| ticks.parse::<u64>().ok()).sum();
-    Some(Duration::from_millis(ticks? * MILLISECONDS_PER_TICK))
+#[derive(Default)]
+struct Usage {
+    cpu: Duration,
+    resident_bytes: u64,
+}
+
+impl Usage {
+    /// Only Linux says.
+    fn of(process_id: u32) -> Option<Usage> {
+        const MILLISECONDS_PER_TICK: u64 = 10;
+        const PAGE_BYTES: u64 = 4096;
+        let status = fs::read_to_string(format!("/proc/{process_id}/stat")).ok()?;
+        let fields: Vec<&str> = status.rsplit_once(')')?.1.split_whitespace().collect();
+        // Numbered as in proc(5), where the name in brackets is the second.
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        let cpu = Duration::from_millis((field(14)? + field(15)?) * MILLISECONDS_PER_TICK);
+        Some(Usage { cpu, resident_bytes: field(24)? * PAGE_BYTES })
+    }
 }

@@ -45,6 +45,10 @@ export class Agenda {
     return this.#streak >= MAX_STREAK_TURNS;
   }
 
+  get hasAlarms(): boolean {
+    return this.#alarms.length > 0;
+  }
+
   get isEmpty(): boolean {
     return this.#steps.length === 0 && this.#alarms.length === 0;
   }

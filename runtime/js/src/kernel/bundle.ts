@@ -51,7 +51,10 @@ export async function loaderFor(
     modules.set(specifier, model ? model(real instanceof ScenarioError ? undefined : real) : real);
   }
   const load = (specifier: string): Exports => {
-    const module = modules.get(specifier) ?? new Error(`Dynamic require of "${specifier}" is not supported`);
+    // esbuild keeps the `?module` of a wasm import in the code, and leaves it out of the list of imports.
+    const module =
+      modules.get(specifier.replace(/\?module$/, "")) ??
+      new Error(`Dynamic require of "${specifier}" is not supported`);
     if (module instanceof Error) throw module;
     return module;
   };

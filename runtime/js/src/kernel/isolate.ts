@@ -44,7 +44,7 @@ export class Program {
   /** The isolate in which an invocation lands. The fault `evict` makes that a fresh one. */
   isolateFor(run: Run, invocation: string): Isolate {
     const usual = this.isolate(run);
-    if (!usual.isUsed || this.bundle.stateless) return usual;
+    if (!usual.isUsed || !usual.mayHoldState) return usual;
     usual.touch();
     const subject = { target: `Worker:${this.name}`, op: "idle" };
     if (!run.offerAt({ name: invocation }, subject, {}, FAULT.evict)) return usual;
@@ -88,6 +88,12 @@ export class Isolate {
     return this.#exports !== undefined;
   }
 
+  /** The host's analysis does not follow `env` through other names, so what was added to it is looked for here. */
+  get mayHoldState(): boolean {
+    const { bundle, bindings } = this.program;
+    return !bundle.stateless || (this.#env !== undefined && Reflect.ownKeys(this.#env).length !== bindings.size);
+  }
+
   get env(): Record<string, unknown> {
     if (!this.#env) {
       this.#env = {};
@@ -123,7 +129,8 @@ export class Isolate {
 
   /** Module state is out of the executor's sight, so every turn that could reach it counts as writing it. */
   touch(): void {
-    if (!this.program.bundle.stateless) this.run.touch("isolate", this.program.name, "write");
+    const { run, program } = this;
+    if (run.footprints) run.atTurnEnd(() => run.touch("isolate", program.name, this.mayHoldState ? "write" : "read"));
   }
 
   lose(retire: boolean): void {

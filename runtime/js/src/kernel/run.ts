@@ -270,7 +270,7 @@ export class Run {
   /** Nothing can move. Returns whether there is a way on. */
   #unblock(): boolean {
     const waiting = this.invocations.filter((invocation) => !invocation.isDead && !invocation.answered);
-    const timeIsUp = this.agenda.dueTimesMs().length === 0;
+    const timeIsUp = !this.agenda.hasAlarms;
     // An actor may be waiting for its own alarm, or for an event that is still to come.
     const orphan = waiting.findLast(
       ({ isolate, pending, gate }) =>

@@ -72,6 +72,17 @@ const exactly =
       throw new ScenarioError(`${place} has no "${unknown}"; it takes ${listed(Object.keys(fields))}`);
   };
 
+/** The types let a value that was spread from the user's own data have more fields, so only a near miss is refused. */
+const roughly =
+  (fields: Record<string, Shape>): Shape =>
+  (value, place) => {
+    having(fields)(value, place);
+    for (const key of Object.keys(value).filter((given) => !Object.hasOwn(fields, given))) {
+      const meant = Object.keys(fields).find((known) => known.toLowerCase().startsWith(key.toLowerCase()));
+      if (meant !== undefined && key.length > 1) throw new ScenarioError(`${place} has no "${key}"; is it "${meant}"?`);
+    }
+  };
+
 const allOptional = (fields: Record<string, Shape>): Record<string, Shape> =>
   Object.fromEntries(Object.entries(fields).map(([key, shape]) => [key, optional(shape)]));
 
@@ -113,10 +124,10 @@ const socketEvent: Shape = (value, place) => {
   );
 };
 const DRIVES: Record<string, Record<string, Shape>> = {
-  queue: { queue: name, events: list(exactly({ ...eventFields, body: must("given", (body) => body !== undefined) })) },
+  queue: { queue: name, events: list(roughly({ ...eventFields, body: must("given", (body) => body !== undefined) })) },
   http: {
     events: list(
-      exactly({
+      roughly({
         ...eventFields,
         path: computed(name),
         method: optional(name),
@@ -126,7 +137,7 @@ const DRIVES: Record<string, Record<string, Shape>> = {
     caller: exactly({ ...callerFields, retryOn: optional(oneOf(["non-2xx", "5xx"])) }),
   },
   rpc: {
-    events: list(exactly({ ...eventFields, method: name, args: optional(computed(list(anything))) })),
+    events: list(roughly({ ...eventFields, method: name, args: optional(computed(list(anything))) })),
     caller: exactly({ ...callerFields, entrypoint: optional(name) }),
   },
   cron: { retries: whole(0) },
@@ -185,7 +196,7 @@ const invariant: Shape = (value, place) => {
 
 const status = must("a status from 200 to 599", (value) => Number.isInteger(value) && value >= 200 && value <= 599);
 const replyFields = allOptional({ status, headers: dictionary(text), body: anything });
-export const reply: Shape = exactly(replyFields);
+export const reply: Shape = roughly(replyFields);
 const external = exactly({
   name,
   host: must(
@@ -196,7 +207,7 @@ const external = exactly({
     dedupeBy: name,
     state: anything,
     handle: callable,
-    responses: list(exactly({ ...replyFields, method: optional(name), path: optional(name) })),
+    responses: list(roughly({ ...replyFields, method: optional(name), path: optional(name) })),
   }),
 });
 

@@ -12,7 +12,9 @@ function define(worker: Worker, name: string, value: unknown): void {
 
 export function installVariables(platform: Platform): void {
   for (const worker of platform.workers) {
-    const { vars, secretNames } = worker.config;
+    const { vars, secretNames, requiredSecrets } = worker.config;
+    // A deployed Worker has these, so `undefined` would send it down paths that it never takes.
+    for (const name of requiredSecrets) define(worker, name, `placeholder-for-${name}`);
     for (const [name, value] of Object.entries(vars)) define(worker, name, value);
     for (const name of secretNames) platform.secrets.push([name, String(vars[name])]);
   }

@@ -8,6 +8,7 @@ import { ScenarioError } from "../kernel/errors.ts";
 import { Invocation, type InvocationOptions } from "../kernel/invocation.ts";
 import { Program, type Isolate } from "../kernel/isolate.ts";
 import type { Run } from "../kernel/run.ts";
+import { refusingObject } from "./unmodelled.ts";
 
 /** How long `waitUntil` can keep an invocation going after its answer. */
 export const GRACE_MS = 30_000;
@@ -87,6 +88,19 @@ export class ExecutionContext {
 
   passThroughOnException(): void {
     // There is no origin here, so an exception still answers 500.
+  }
+
+  get tracing(): unknown {
+    // Spans go nowhere here, and the real object runs their callbacks.
+    return runtime.tracing;
+  }
+
+  get cache(): unknown {
+    return refusingObject("ctx.cache", (path) => `${path} is not modelled.`);
+  }
+
+  mapVirtualHost(): void {
+    unsupported("ctx.mapVirtualHost() is not modelled.");
   }
 
   abort(): void {

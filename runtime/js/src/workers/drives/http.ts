@@ -87,7 +87,9 @@ export async function answerOf(
     return WORKER_THREW;
   }
   try {
-    return { status: response.status, ok: response.ok, body: await readBody(response) };
+    const answer = { status: response.status, ok: response.ok, body: await readBody(response) };
+    // For a later request that needs a cookie. Not enumerable, so that it stays out of logs and comparisons.
+    return Object.defineProperty(answer, "headers", { get: () => Object.fromEntries(response.headers) });
   } catch (error) {
     invocation.noteThrown(error);
     return undefined;
