@@ -2,6 +2,8 @@
 //! `runtime/js/src/kernel/bundle.ts` describes the result. No line is split or joined, so source maps stay usable.
 
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

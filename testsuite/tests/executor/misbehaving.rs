@@ -38,9 +38,10 @@ fn work_left_running_after_the_answer_ends() {
         setInterval(() => {}, 1);
         const again = () => setTimeout(again, 0);
         again();
-        ctx.waitUntil(new Promise(() => {}));
         return new Response("ok");"#;
     Project::fetch(worker, ANSWERS_OK).check_runs(3, &[]).expect(0);
+    let waiting = r#"setInterval(() => {}, 1000); ctx.waitUntil(new Promise(() => {})); return new Response("ok");"#;
+    Project::fetch(waiting, ANSWERS_OK).holds();
 }
 
 #[test]

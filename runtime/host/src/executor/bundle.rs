@@ -191,7 +191,7 @@ impl Bundler {
         let mut imports: IndexSet<String> = IndexSet::new();
         let mut assets = Vec::new();
         for import in &output.imports {
-            let file = import.path.rsplit('/').next().unwrap_or_default();
+            let file = import.path.rsplit('/').next().unwrap_or_default().trim_end_matches("?module");
             let kind = asset_kinds.iter().find(|(extension, _)| !import.external && file.ends_with(*extension));
             if imports.insert(if kind.is_some() { format!("./{file}") } else { import.path.clone() }) {
                 assets.extend(kind.map(|(_, &kind)| (file.to_owned(), kind)));

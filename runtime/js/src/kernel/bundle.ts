@@ -51,7 +51,7 @@ export async function loaderFor(
     modules.set(specifier, model ? model(real instanceof ScenarioError ? undefined : real) : real);
   }
   const load = (specifier: string): Exports => {
-    // esbuild keeps the `?module` of a wasm import in the code, and leaves it out of the list of imports.
+    // A wasm import may end in `?module`, which is no part of its file's name.
     const module =
       modules.get(specifier.replace(/\?module$/, "")) ??
       new Error(`Dynamic require of "${specifier}" is not supported`);
