@@ -17,6 +17,7 @@ const FAMILIES: &[(&str, Family)] = &[
     ("sim-object", simulation::durable_object),
     ("sim-agent", simulation::agent),
     ("sim-workflow", simulation::workflow),
+    ("sim-lambda", simulation::lambda),
     ("sim-jobs", simulation::jobs),
     ("specs-testing", specs::testing),
     ("specs-smt", specs::smt),

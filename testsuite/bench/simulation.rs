@@ -47,6 +47,16 @@ pub fn workflow() -> Vec<Row> {
     vec![jobs.rate_row("Workflow", None)]
 }
 
+pub fn lambda() -> Vec<Row> {
+    let ledger = Workload::new("examples/sqs-ledger", "worker.ts", "wide.sim.ts", "bare.ts");
+    ledger.project.copy_in("testsuite/bench/projects/lambda", "");
+    let bare =
+        Invocation::from(node_bin("node")).args([ledger.bare_test, &MEASURE_MS.to_string()]).dir(&ledger.project);
+    let bare = bare.run().expect(0).stdout.trim().parse().expect("the bare loop prints its rate");
+    let name = "Lambda, SQS and DynamoDB: schedules, against a bare loop on an emulator over HTTP";
+    vec![Row::higher(name, "runs/s", ledger.steady_rate(&[]), bare, Some(5.0))]
+}
+
 pub fn jobs() -> Vec<Row> {
     let ledger = ledger();
     let [one, two] = ["1", "2"].map(|jobs| ledger.steady_rate(&["--jobs", jobs]));

@@ -125,7 +125,7 @@ impl Session<'_, '_> {
                 assumptions.insert(format!(
                     "Runs shared one copy of {}, which is taken to keep no state between them. A sample was repeated \
                      with fresh copies, and agreed.",
-                    description.shared_libraries.join(", ")
+                    by_scope(&description.shared_libraries).join(", ")
                 ));
             }
         }
@@ -203,4 +203,14 @@ fn mentions(value: &Value, keys: &[&Value]) -> bool {
         Value::Object(fields) => fields.values().any(|field| mentions(field, keys)),
         _ => keys.contains(&value),
     }
+}
+
+/// Several packages of one scope as `@scope/*`, since an SDK has dozens. They come sorted.
+fn by_scope(packages: &[String]) -> Vec<String> {
+    let scope = |package: &String| package.split_once('/').map(|(scope, _)| scope.to_owned());
+    let name = |group: &[String]| match group {
+        [only] => only.clone(),
+        _ => format!("{}/*", scope(&group[0]).unwrap_or_default()),
+    };
+    packages.chunk_by(|a, b| scope(a).is_some() && scope(a) == scope(b)).map(name).collect()
 }

@@ -6,6 +6,7 @@ mod externals;
 mod faults;
 mod idioms;
 mod isolation;
+mod lambda;
 mod misbehaving;
 mod mistakes;
 mod project;

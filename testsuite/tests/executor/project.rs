@@ -20,10 +20,14 @@ import {
   everyRow, external, fetchCall, http, httpResponse, invariant, queue, queueAck, queueSend, refines, secret, sometimes,
 } from "eutaxy/cloudflare";
 const get = http([{ path: "/" }], { retries: 0 });
-const noFaults = { maxFaultsPerRun: 0 };
-const only = (...faults) => ({ faults });
 const notes = (run) => run.rows(d1Rows("DB", "notes")).map((row) => row.text).join(" ");
 const answers = (run) => run.events.map((event) => event.response?.body);
+"#;
+
+/// The part of that which suits any platform.
+pub const PREDICATES: &str = r#"
+const noFaults = { maxFaultsPerRun: 0 };
+const only = (...faults) => ({ faults });
 const always = (look, expected) =>
   invariant("always", (run) => JSON.stringify(look(run)) === JSON.stringify(expected) || JSON.stringify(look(run)) || "undefined");
 /** Over all runs, `look` gives each of `expected`, and nothing else. */
@@ -48,7 +52,7 @@ impl Project {
         files.write("wrangler.json", CONFIG).write("note.js", NOTE);
         files.write("migrations/0001.sql", "CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT);");
         files.write("worker.js", format!("import {{ note, sleep }} from './note.js';\n{worker}"));
-        files.write("test.sim.ts", format!("{PRELUDE}\nexport default defineScenario({{ {scenario} }});"));
+        files.write("test.sim.ts", format!("{PRELUDE}{PREDICATES}\nexport default defineScenario({{ {scenario} }});"));
         Project(files)
     }
 
