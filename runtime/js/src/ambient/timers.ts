@@ -43,6 +43,7 @@ class Timer {
     this.close();
     if (owner.isDead) return this;
     const delayMs = Math.max(this.#delayMs, owner.timersFired < MAX_INSTANT_TIMERS ? 0 : 1);
+    const when = owner.gate?.inbound();
     owner.pending++;
     owner.armedTimers++;
 
@@ -50,8 +51,9 @@ class Timer {
       address: run.point(owner.name, SUBJECT).index("timer"),
       thread: owner.thread,
       owner,
-      when: owner.gate?.inbound(),
-      lane: owner,
+      when,
+      // A timer that a gate holds back must not hold up one that the gate admits.
+      lane: when ?? owner,
       run: () => this.#fire(),
     });
     return this;

@@ -70,7 +70,7 @@ function fetcher(receiver: Receiver, instance: Instance): object {
       for (const name of request.body ? BODY_READERS : []) {
         const read = (): Promise<unknown> =>
           instance
-            .resumeWhen("body", instance.inbound(), instance.object)
+            .resumeWhen("body", instance.inbound(), instance.input.bodies)
             .then(() => Request.prototype[name].call(request));
         Object.defineProperty(request, name, { value: read, writable: true, configurable: true });
       }

@@ -10,16 +10,31 @@ const TOO_LONG =
   "A call to blockConcurrencyWhile() in a Durable Object waited for too long. The call was canceled and the Durable Object was reset.";
 
 /** A stretch of code that admits only what it started itself. The root is the object at large. */
-interface Section {
+class Section {
   parent: Section | undefined;
   /** The sections that it has asked for and that have not ended. The first is running, or is next. */
-  readonly inner: Section[];
+  readonly inner: Section[] = [];
   state: "waiting" | "running" | "ended";
+  /** What it leaves behind passes to its parent. */
+  readonly admits: Guard = () => (this.state === "ended" ? this.parent!.admits() : this.inner.length === 0);
+
+  constructor(parent?: Section) {
+    this.parent = parent;
+    this.state = parent ? "waiting" : "running";
+    parent?.inner.push(this);
+  }
+
+  end(): void {
+    const parent = this.parent!;
+    this.state = "ended";
+    for (const left of this.inner) left.parent = parent;
+    parent.inner.splice(parent.inner.indexOf(this), 1, ...this.inner);
+  }
 }
 
 export class InputGate {
   readonly #instance: Instance;
-  readonly #root: Section = { parent: undefined, inner: [], state: "running" };
+  readonly #root = new Section();
 
   constructor(instance: Instance) {
     this.#instance = instance;
@@ -30,23 +45,22 @@ export class InputGate {
     return this.#root.inner.length === 0;
   }
 
+  /** The lane in which requests' bodies arrive. */
+  get bodies(): object {
+    return this.#running();
+  }
+
   /** For the answer to something that starts now. */
   inbound(): Guard {
-    let section = this.#running();
-    return () => {
-      while (section.state === "ended") section = section.parent!;
-      return section.inner.length === 0;
-    };
+    return this.#running().admits;
   }
 
   /** Runs `body` in a section of its own. As on the platform, it starts once the calling code is quiet. */
   async exclusively<T>(body: () => T | Promise<T>): Promise<T> {
     const owner = current();
     const { run } = owner;
-    const parent = this.#running();
-    const section: Section = { parent, inner: [], state: "waiting" };
+    const section = new Section(this.#running());
     const point = run.point(owner.name, { target: this.#instance.object.model.target, op: "blockConcurrencyWhile" });
-    parent.inner.push(section);
     await new Promise<void>((start) => {
       if (owner.isDead) return;
       const when = (): boolean => section.parent!.inner[0] === section;
@@ -64,7 +78,7 @@ export class InputGate {
       return await body();
     } finally {
       if (limit) run.agenda.cancel(limit);
-      end(section);
+      section.end();
     }
   }
 
@@ -74,11 +88,4 @@ export class InputGate {
     while (section.inner[0]?.state === "running") section = section.inner[0];
     return section;
   }
-}
-
-function end(section: Section): void {
-  const parent = section.parent!;
-  section.state = "ended";
-  for (const left of section.inner) left.parent = parent;
-  parent.inner.splice(parent.inner.indexOf(section), 1, ...section.inner);
 }

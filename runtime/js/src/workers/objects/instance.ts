@@ -114,7 +114,7 @@ export class Instance implements Gate {
   }
 
   /** A reset that the code brought on itself. Callers get a copy of `thrown`. */
-  abort(thrown: unknown, properties: object = {}): void {
+  abort(thrown: unknown): void {
     if (this.isOver) return;
     const [author] = this.invocations.slice(-1);
     const type = thrown instanceof TypeError ? TypeError : thrown instanceof RangeError ? RangeError : Error;
@@ -125,7 +125,7 @@ export class Instance implements Gate {
       { object: this.object.label, error: message },
     );
     this.wasAborted = true;
-    this.#end(() => Object.assign(new type(message), properties, { durableObjectReset: true }));
+    this.#end(() => Object.assign(new type(message), { durableObjectReset: true }));
   }
 
   evict(): void {
@@ -154,7 +154,7 @@ export class Instance implements Gate {
       this.#receiver = new Class(new DurableObjectState(this), this.isolate.env);
     } catch (error) {
       host.noteThrown(error);
-      this.abort(error, { remote: true });
+      this.abort(error);
     }
     if (this.isOver) return new Promise(() => {});
   }

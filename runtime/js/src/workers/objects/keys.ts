@@ -1,6 +1,7 @@
 // An object's keys and its alarm, as logged operations. The synchronous and the asynchronous API both end here.
 
 import { Buffer } from "node:buffer";
+import { compareKeys } from "../stores/bytes.ts";
 import { wrongType } from "./arguments.ts";
 import type { Instance } from "./instance.ts";
 import type { Alarm } from "./store.ts";
@@ -18,13 +19,6 @@ export interface ListOptions {
   readonly prefix?: string;
   readonly reverse?: boolean;
   readonly limit?: number;
-}
-
-/** UTF-8 sorts as code points do, which differs from UTF-16 only where one side is a surrogate. */
-export function compareKeys(a: string, b: string): number {
-  let at = 0;
-  while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++;
-  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
 export class Keys {

@@ -1,9 +1,10 @@
 // `ctx.storage`.
 
 import { currentOrNone, unsupported } from "../../kernel/context.ts";
+import { compareKeys } from "../stores/bytes.ts";
 import { checkCallback, firstText, wrongType } from "./arguments.ts";
 import type { Instance } from "./instance.ts";
-import { compareKeys, Keys, type ListOptions } from "./keys.ts";
+import { Keys, type ListOptions } from "./keys.ts";
 import { SqlStorage } from "./sql.ts";
 import { iteratorOf } from "./values.ts";
 

@@ -56,12 +56,12 @@ export class HibernatingSockets implements Holder {
     this.#accepted.set(end, { tags: [...new Set(tags)], handle: socket as WebSocket, instance });
   }
 
-  /** The newest first, as the runtime lists them. */
+  /** In the runtime's order: all of them newest first, and those of a tag oldest first. */
   list(instance: Instance, tag: string | undefined): WebSocket[] {
     const listed = [...this.#accepted].filter(
       ([, { tags, isDropped }]) => !isDropped && (tag === undefined || tags.includes(tag)),
     );
-    return listed.toReversed().map(([end]) => this.#handle(end, instance));
+    return (tag === undefined ? listed.toReversed() : listed).map(([end]) => this.#handle(end, instance));
   }
 
   tagsOf(socket: unknown): string[] {
