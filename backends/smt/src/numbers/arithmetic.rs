@@ -250,6 +250,12 @@ impl Machine<'_> {
         match op {
             Op::Floor => self.terms.div(dividend, divisor),
             Op::Trunc => self.truncating(Op::Div, dividend, divisor),
+            _ if let Some(size) = self.terms.value(divisor) => {
+                let bias = if op == Op::Ceil { size.to_integer() - 1 } else { size.to_integer() / 2 };
+                let bias = self.terms.int(bias);
+                let raised = self.terms.add(dividend, bias);
+                self.terms.div(raised, divisor)
+            }
             _ => {
                 let (floor, rest) = (self.terms.div(dividend, divisor), self.terms.modulo(dividend, divisor));
                 let twice = self.terms.add(rest, rest);

@@ -8,7 +8,7 @@ use super::problem::{Evidence, Problem, Question};
 use super::values::map_numbers;
 use super::{Finding, Search};
 use crate::numbers::rounding::Refiner;
-use crate::smtlib::{Answer, Interrupted, Model, Products, Query};
+use crate::smtlib::{Answer, Interrupted, Model, Detail, Query};
 use crate::term::{Kind, Sort, Substitution, Term};
 
 const NEIGHBOURS: usize = 150;
@@ -21,12 +21,14 @@ pub struct Effort {
     pub rlimit: u64,
     /// How many times facts about rounding are added.
     pub refinements: usize,
-    pub products: Products,
+    pub detail: Detail,
+    /// How many of the solver's settings are tried before giving up.
+    pub tactics: usize,
 }
 
 impl Effort {
     pub const fn new(rlimit: u64, refinements: usize) -> Self {
-        Self { rlimit, refinements, products: Products::Exact }
+        Self { rlimit, refinements, detail: Detail::Exact, tactics: 1 }
     }
 }
 
@@ -47,10 +49,18 @@ impl Search<'_> {
         let leaves = if question.is_some() { &problem.leaves[..] } else { &[] };
         let wanted =
             [leaves, &refiner.watched(terms), &[problem.flow.stop][..usize::from(question.is_some())]].concat();
-        let mut query = Query::new(terms, assertions, &wanted, effort.products);
+        let mut query = Query::new(terms, assertions, &wanted, effort.detail);
         let stop = self.session.spent + 2 * effort.rlimit;
+        // A lemma is true whatever is asked, so those of an earlier attempt on the same terms still serve.
+        let relevant: &[Term] = if question.is_some() && assertions.contains(&problem.wanted) { &problem.lemmas } else { &[] };
+        query.add(terms, relevant, &[]);
         for _ in 0..=effort.refinements {
-            match self.session.check(&mut query, effort.rlimit)? {
+            let mut answer = self.session.check(&mut query, effort.rlimit)?;
+            while answer == Answer::Unknown && query.tactic + 1 < effort.tactics {
+                query.tactic += 1;
+                answer = self.session.check(&mut query, effort.rlimit)?;
+            }
+            match answer {
                 Answer::Unsat => return Ok(Finding::None),
                 Answer::Unknown => return Ok(Finding::Stuck),
                 Answer::Sat => {}
@@ -64,6 +74,7 @@ impl Search<'_> {
                 break;
             }
             query.add(&mut problem.machine.terms, &lemmas, &[]);
+            problem.lemmas.extend(lemmas.into_iter().filter(|_| assertions.contains(&problem.wanted)));
         }
         Ok(Finding::Spurious)
     }

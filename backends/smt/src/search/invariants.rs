@@ -9,7 +9,7 @@ use num_traits::{One, Signed, Zero};
 
 use super::candidates::Timeline;
 use super::theory::{Reach, Theory};
-use crate::smtlib::{Answer, Interrupted, Products, Query, Session};
+use crate::smtlib::{Answer, Interrupted, Detail, Query, Session};
 use crate::symbolic::{Facts, Machine};
 use crate::term::{Domain, Sort, Substitution, Term, Terms, ZERO};
 
@@ -21,11 +21,11 @@ pub struct Induction<'t> {
     timeline: &'t Timeline,
     theory: Theory,
     now: Term,
-    products: Products,
+    detail: Detail,
 }
 
 impl<'t> Induction<'t> {
-    pub fn new(machine: &mut Machine, timeline: &'t Timeline, theory: &Theory, products: Products) -> Self {
+    pub fn new(machine: &mut Machine, timeline: &'t Timeline, theory: &Theory, detail: Detail) -> Self {
         let mut theory = theory.clone();
         let domain = Domain::integers(machine.terms[timeline.time].range);
         let now = machine.terms.unknown("time", domain, &[]);
@@ -41,7 +41,7 @@ impl<'t> Induction<'t> {
             }
         }
         theory.grow(machine);
-        Self { timeline, theory, now, products }
+        Self { timeline, theory, now, detail }
     }
 
     /// Each term at the start, now, and one step later.
@@ -64,7 +64,7 @@ impl<'t> Induction<'t> {
             &mut machine.terms,
             &[theory.assertions, now, next, vec![premise]].concat(),
             mentioned,
-            self.products,
+            self.detail,
         )
     }
 

@@ -30,6 +30,8 @@ pub struct Problem<'a> {
     pub flow: Flow,
     /// What to ask the value of, to read an input from a model.
     pub leaves: Vec<Term>,
+    /// The facts about rounding that spurious models have called for.
+    pub lemmas: Vec<Term>,
 }
 
 impl Question {
@@ -92,7 +94,7 @@ impl<'a> Problem<'a> {
         let (wanted, endless) = (terms.and(reached, wanted), terms.and(reached, endless));
         let leaves = Sym::product(inputs.values.iter().cloned()).leaves(terms);
         let leaves = leaves.into_iter().filter(|&leaf| !terms[leaf].open).unique().collect();
-        Ok(Self { machine, inputs, when, wanted, endless, flow, leaves })
+        Ok(Self { machine, inputs, when, wanted, endless, flow, leaves, lemmas: Vec::new() })
     }
 
     /// Whether it is one formula, with no loop left to reason about.

@@ -8,14 +8,14 @@ use super::invariants::{Induction, learn};
 use super::problem::Problem;
 use super::theory::Theory;
 use super::{Finding, Search};
-use crate::smtlib::{Interrupted, Products};
+use crate::smtlib::{Interrupted, Detail};
 use crate::term::{Term, Terms};
 
 const GENERATIONS: usize = 3;
 const EFFORT: Effort = Effort::new(1_000_000, 3);
 
-fn is_nonlinear(terms: &Terms, theory: &Theory) -> bool {
-    terms.inside(theory.assertions.iter().copied()).into_iter().any(|term| terms.is_nonlinear(term))
+fn is_costly(terms: &Terms, theory: &Theory) -> bool {
+    terms.inside(theory.assertions.iter().copied()).into_iter().any(|term| terms.is_costly(term))
 }
 
 impl Search<'_> {
@@ -27,10 +27,10 @@ impl Search<'_> {
             if !theory.grow(&mut problem.machine) && generation > 0 {
                 break;
             }
-            if generation < 2 && is_nonlinear(&problem.machine.terms, &theory) {
+            if generation < 2 && is_costly(&problem.machine.terms, &theory) {
                 middle = Some(theory.assertions.clone());
             }
-            match self.solve(problem, &theory.assertions, None, Effort { products: Products::Opaque, ..EFFORT })? {
+            match self.solve(problem, &theory.assertions, None, Effort { detail: Detail::Opaque, ..EFFORT })? {
                 Finding::None => return Ok(true),
                 Finding::Stuck => break,
                 _ => {}
@@ -55,16 +55,16 @@ impl Search<'_> {
             return Ok(false);
         }
         let mut candidates = timeline.candidates(&mut problem.machine);
-        let nonlinear = is_nonlinear(&problem.machine.terms, &grown)
+        let costly = is_costly(&problem.machine.terms, &grown)
             || problem
                 .machine
                 .terms
                 .inside(candidates.iter().copied())
                 .into_iter()
-                .any(|it| problem.machine.terms.is_nonlinear(it));
+                .any(|it| problem.machine.terms.is_costly(it));
         let mut known: Vec<Term> = Vec::new();
-        for products in [Products::Opaque, Products::Exact].into_iter().take(1 + usize::from(nonlinear)) {
-            let induction = Induction::new(&mut problem.machine, &timeline, &grown, products);
+        for detail in [Detail::Opaque, Detail::Exact].into_iter().take(1 + usize::from(costly)) {
+            let induction = Induction::new(&mut problem.machine, &timeline, &grown, detail);
             for by_equations in [false, true, false] {
                 self.session.note(if by_equations {
                     "looking for conserved sums"

@@ -11,10 +11,10 @@ use crate::smtlib::Interrupted;
 use crate::symbolic::{InputFacts, Loops, Settings};
 use crate::term::{Kind, Term};
 
-const QUICK: Effort = Effort::new(400_000, 6);
+const QUICK: Effort = Effort { tactics: 3, ..Effort::new(250_000, 6) };
 const THOROUGH: Effort = Effort::new(2_000_000, 40);
-const BOUNDED: Effort = Effort::new(1_000_000, 6);
-const FLOAT64: Effort = Effort::new(6_000_000, 0);
+const BOUNDED: Effort = Effort { tactics: 2, ..Effort::new(600_000, 6) };
+const FLOAT64: Effort = Effort::new(4_000_000, 0);
 const PINNED_ATTEMPTS: usize = 24;
 /// The longest array in a search for a counterexample whose elements are mostly the same.
 const LONG: usize = 130;
@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
 
     fn settle_flat(&mut self, question: Question, problem: &mut Problem, brief: bool) -> Result<Settled, Interrupted> {
         let open = Settled::Open("the solver found neither a proof nor a counterexample within its budget");
-        attempt!(self.flat(question, problem, QUICK));
+        attempt!(self.flat(question, problem, if self.options.direct_float64 { FLOAT64 } else { QUICK }));
         if brief || self.options.direct_float64 {
             return Ok(open);
         }

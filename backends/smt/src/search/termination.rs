@@ -8,9 +8,9 @@ use itertools::{Itertools, iproduct};
 use super::Search;
 use super::problem::Problem;
 use super::theory::{Instance, Reach, Theory};
-use crate::smtlib::{Answer, Interrupted, Products, Query};
+use crate::smtlib::{Answer, Interrupted, Detail, Query};
 use crate::symbolic::{Facts, Sym};
-use crate::term::{FALSE, Kind, Sort, Substitution, TRUE, Term, Terms, ZERO};
+use crate::term::{FALSE, Kind, Sort, TRUE, Term, Terms};
 
 const RLIMIT: u64 = 400_000;
 const MAX_MEASURES: usize = 60;
@@ -49,14 +49,12 @@ impl Search<'_> {
         let mut round = instance.step.at(terms, instance.round, instance.last);
         let endless = terms.and_not(instance.premise, instance.ends);
         round.include(terms, TRUE, Facts::of(endless));
-        let mut at_last = Substitution::new(terms, [(instance.round, instance.last)]);
-        let changes = instance
-            .traces
-            .iter()
-            .map(|it| (at_last.apply(terms, it.now), at_last.apply(terms, it.next)))
-            .collect_vec();
-        let continues = at_last.apply(terms, instance.continues);
-        let measures = measures(terms, &changes, continues);
+        // Any function of the round may serve, so what the loop compares does too.
+        let compared = terms.inside([instance.continues]).into_iter().filter_map(|term| terms.parts::<2>(term, Kind::Le));
+        let quantities = instance.traces.iter().map(|trace| trace.now).chain(compared.flatten()).unique().collect_vec();
+        let rounds = [instance.last, terms.plus(instance.last, 1)];
+        let changes = quantities.into_iter().map(|it| rounds.map(|round| terms.replace(it, instance.round, round)).into()).collect_vec();
+        let measures = measures(terms, &changes);
         theory.state(machine, round, Reach::All);
         theory.grow(machine);
         self.descends(&mut machine.terms, &theory.assertions, measures)
@@ -96,7 +94,7 @@ impl Search<'_> {
         let escapes = machine.terms.and_not(made, satisfied);
         let changes =
             problem.inputs.values.iter().zip(arguments).flat_map(|(now, next)| changes(now, next)).collect_vec();
-        let measures = measures(&mut machine.terms, &changes, made);
+        let measures = measures(&mut machine.terms, &changes);
         let [escaping, mut making] =
             [escapes, made].map(|hypothesis| Theory::new(machine, hypothesis, &problem.inputs.facts));
         making.grow(machine);
@@ -106,7 +104,7 @@ impl Search<'_> {
     /// Whether some of the measures, taken in order like the digits of a number, fall at every step.
     fn descends(&mut self, terms: &mut Terms, step: &[Term], mut measures: Vec<Measure>) -> Result<bool, Interrupted> {
         let mentioned = measures.iter().flat_map(|&(lower, no_higher)| [lower, no_higher]).collect_vec();
-        let mut query = Query::new(terms, step, &mentioned, Products::Exact);
+        let mut query = Query::new(terms, step, &mentioned, Detail::Exact);
         let mut unexplained = Vec::new();
         loop {
             // Drop each measure that some step left unexplained so far can raise.
@@ -150,38 +148,20 @@ fn changes(now: &Sym, next: &Sym) -> Vec<(Term, Term)> {
     }
 }
 
-/// From each leaf, each difference of two, and each comparison in the condition for going on.
-fn measures(terms: &mut Terms, changes: &[(Term, Term)], condition: Term) -> Vec<Measure> {
-    let sized =
-        |terms: &mut Terms, term: Term| if terms[term].sort == Sort::String { terms.length(term) } else { term };
-    let leaves =
-        changes.iter().filter(|(now, next)| now != next).map(|&(now, next)| (sized(terms, now), sized(terms, next)));
-    let leaves = leaves.collect_vec().into_iter().filter(|(now, _)| terms[*now].sort.is_numeric()).collect_vec();
+/// From each quantity that changes, and each difference of two.
+fn measures(terms: &mut Terms, changes: &[(Term, Term)]) -> Vec<Measure> {
+    let mut sized = |term: Term| if terms[term].sort == Sort::String { terms.length(term) } else { term };
+    let changes = changes.iter().map(|&(now, next)| (sized(now), sized(next))).collect_vec();
+    let changes = changes.into_iter().filter(|&(now, _)| terms[now].sort.is_numeric() && !terms.is_constant(now)).collect_vec();
     let mut quantities = Vec::new();
-    for &(now, next) in &leaves {
-        let finitely_many = terms[now].double && terms[now].range.is_bounded();
-        let ends = terms[now].double.then(|| [f64::NEG_INFINITY, f64::INFINITY].map(|end| terms.double(end)));
-        let inside = ends.map(|[low, high]| if finitely_many { TRUE } else { terms.between(low, now, high) });
-        quantities.extend([
-            (now, next, inside),
-            (terms.neg(now), terms.neg(next), inside),
-            (terms.abs(now), terms.abs(next), inside),
-        ]);
+    for &(now, next) in changes.iter().filter(|(now, next)| now != next) {
+        let [low, high] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| terms.double(end));
+        let among_doubles = terms[now].double.then(|| terms.between(low, now, high));
+        let forms = [(now, next), (terms.neg(now), terms.neg(next)), (terms.abs(now), terms.abs(next))];
+        quantities.extend(forms.map(|(now, next)| (now, next, among_doubles)));
     }
-    let mut later =
-        Substitution::new(terms, changes.iter().copied().filter(|(now, _)| !terms.is_constant(*now)).collect_vec());
-    let compared = terms.inside([condition]).into_iter().filter_map(|term| terms.parts(term, Kind::Le)).collect_vec();
-    let pairs = iproduct!(&leaves, &leaves)
-        .map(|(a, b)| [a.0, b.0])
-        .chain(compared.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]));
-    // A term that changes otherwise than through the leaves would not be what `later` makes of it.
-    let is_plain = |terms: &Terms, term: Term| leaves.iter().any(|(now, _)| *now == term) || terms.is_constant(term);
-    for [a, b] in pairs.filter(|&[a, b]| a != b && is_plain(terms, a) && is_plain(terms, b)).unique().collect_vec() {
-        let gap = terms.sub(a, b);
-        let next = [a, b].map(|side| {
-            leaves.iter().find(|(now, _)| *now == side).map_or_else(|| later.apply(terms, side), |it| it.1)
-        });
-        quantities.push((gap, terms.sub(next[0], next[1]), None));
+    for (a, b) in iproduct!(&changes, &changes).filter(|(a, b)| a != b && (a.0 != a.1 || b.0 != b.1)) {
+        quantities.push((terms.sub(a.0, b.0), terms.sub(a.1, b.1), None));
     }
     let measure = |(now, next, among_doubles): (Term, Term, Option<Term>)| {
         let (no_higher, lower) = (terms.le(next, now), terms.lt(next, now));
@@ -189,11 +169,5 @@ fn measures(terms: &mut Terms, changes: &[(Term, Term)], condition: Term) -> Vec
         let by_one = [terms.le(step, now), terms.le(floor, now)];
         (among_doubles.map_or(terms.all(by_one), |inside| terms.and(inside, lower)), no_higher)
     };
-    quantities
-        .into_iter()
-        .map(measure)
-        .filter(|(lower, _)| *lower != FALSE && *lower != ZERO)
-        .unique()
-        .take(MAX_MEASURES)
-        .collect()
+    quantities.into_iter().map(measure).filter(|(lower, _)| *lower != FALSE).unique().take(MAX_MEASURES).collect()
 }

@@ -5,6 +5,6 @@ mod query;
 mod reply;
 mod session;
 
-pub use query::{Products, Query};
+pub use query::{Detail, Query};
 pub use reply::{Constant, Model};
 pub use session::{Answer, Interrupted, Session};

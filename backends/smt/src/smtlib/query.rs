@@ -14,9 +14,10 @@ use crate::term::{Kind, Sort, TRUE, Term, Terms};
 const MAX_INLINE_SIZE: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Products {
+pub enum Detail {
     Exact,
-    /// Products and quotients of unknowns are unknown functions with their ranges, which keeps the problem linear.
+    /// Products of unknowns and operations on strings are unknown functions with a few facts. Answers are quick, and
+    /// `Unsat` still counts.
     Opaque,
 }
 
@@ -24,9 +25,14 @@ pub struct Query {
     pub(super) script: String,
     /// How much of the script the solver has, if it is on this query.
     pub(super) sent: Option<(u32, usize)>,
-    products: Products,
+    /// Which of the solver's settings to use.
+    pub tactic: usize,
+    detail: Detail,
     /// While strings are only compared for equality they are Ints, and these the constants among them.
     tokens: Option<IndexSet<JsString>>,
+    hides_text: bool,
+    /// The operations that are unknown functions, which their place here names.
+    patterns: IndexSet<(Kind, Sort)>,
     seen: FxHashSet<Term>,
     asserted: FxHashSet<Term>,
     named: FxHashSet<Term>,
@@ -36,19 +42,19 @@ pub struct Query {
 
 impl Query {
     /// Terms that are added later may do nothing to strings that these do not.
-    pub fn new(terms: &mut Terms, assertions: &[Term], mentioned: &[Term], products: Products) -> Self {
-        let is_text = |term: &Term| terms[*term].sort == Sort::String;
-        let reads_text = |&term: &Term| match terms[term].kind {
-            Kind::Apply(symbol) => terms.symbol_name(symbol) == "number_text",
-            Kind::Text(_) | Kind::Ite | Kind::Equal => false,
-            _ => is_text(&term) || terms[term].args.iter().any(is_text),
+    pub fn new(terms: &mut Terms, assertions: &[Term], mentioned: &[Term], detail: Detail) -> Self {
+        let reads_text = |&term: &Term| {
+            terms.is_string_operation(term) || terms.applied(term).is_some_and(|it| terms.symbol_name(it) == "number_text")
         };
-        let plain = !terms.inside(assertions.iter().chain(mentioned).copied()).iter().any(reads_text);
+        let reads_text = terms.inside(assertions.iter().chain(mentioned).copied()).iter().any(reads_text);
         let mut query = Self {
             script: String::new(),
             sent: None,
-            products,
-            tokens: plain.then(IndexSet::new),
+            tactic: 0,
+            detail,
+            tokens: (!reads_text || detail == Detail::Opaque).then(IndexSet::new),
+            hides_text: reads_text && detail == Detail::Opaque,
+            patterns: IndexSet::new(),
             seen: FxHashSet::default(),
             asserted: FxHashSet::default(),
             named: FxHashSet::default(),
@@ -66,15 +72,14 @@ impl Query {
         let (mut next, own) = (0, new.len());
         while let Some(&term) = new.get(next) {
             // The comparisons inside a fact call for no facts of their own, or there would be no end to them.
+            let mut facts = Vec::new();
             if next < own || !matches!(terms[term].kind, Kind::Le | Kind::Equal) {
-                let mut facts = rounding::facts(terms, term);
-                facts.extend(terms.on_bit_vectors(term));
-                new.extend(terms.unseen(facts.iter().copied(), &mut self.seen));
-                assertions.extend(facts.into_iter().filter(|_| terms.on_bit_vectors(term).is_none()));
-            } else {
-                let on_bits = terms.on_bit_vectors(term);
-                new.extend(terms.unseen(on_bits, &mut self.seen));
+                facts = [rounding::facts(terms, term), terms.digit_facts(term)].concat();
+                facts.extend(if self.hides_text { terms.text_facts(term) } else { Vec::new() });
             }
+            let on_bits = terms.on_bit_vectors(term);
+            new.extend(terms.unseen(facts.iter().copied().chain(on_bits), &mut self.seen));
+            assertions.extend(facts);
             next += 1;
         }
         let mut uses = FxHashMap::<Term, usize>::default();
@@ -127,13 +132,16 @@ impl Query {
     }
 
     /// Of a term that the solver is to take for an unknown function.
-    fn function_name(&self, terms: &Terms, term: Term) -> Option<String> {
+    fn function_name(&mut self, terms: &Terms, term: Term) -> Option<String> {
         let node = &terms[term];
-        let unknown = node.kind == Kind::Round || (self.products == Products::Opaque && terms.is_nonlinear(term));
-        match node.kind {
-            Kind::Apply(symbol) => Some(print::name(terms.symbol_name(symbol), symbol.0)),
-            _ => unknown.then(|| format!("${:?}{:?}", node.kind, node.sort)),
-        }
+        let name = match node.kind {
+            Kind::Apply(symbol) => return Some(print::name(terms.symbol_name(symbol), symbol.0)),
+            Kind::Round => return Some(format!("round{:?}", node.sort)),
+            _ if self.detail == Detail::Exact || !terms.is_costly(term) => return None,
+            Kind::Builtin(name) => name,
+            _ => "operation",
+        };
+        Some(format!("hidden.{name}.{}", self.patterns.insert_full((node.kind.clone(), node.sort)).0))
     }
 
     pub(super) fn doc(&mut self, terms: &mut Terms, term: Term) -> Doc {

@@ -19,6 +19,13 @@ const WALL_CLOCK: Duration = Duration::from_secs(10);
 /// The search ends once the clock has ended this many queries.
 const MAX_TIMEOUTS: u32 = 2;
 
+/// How long Z3 takes varies wildly with these, so a few short tries beat one long one.
+const TACTICS: [&str; 3] = [
+    "(set-option :smt.arith.solver 6)\n(set-option :smt.random_seed 0)\n",
+    "(set-option :smt.arith.solver 2)\n(set-option :smt.random_seed 1)\n",
+    "(set-option :smt.arith.solver 6)\n(set-option :smt.random_seed 2)\n",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Sat,
@@ -98,16 +105,17 @@ impl<'a> Session<'a> {
             return Ok(Answer::Unknown);
         }
         let (opening, sent, seed) = match query.sent {
-            Some((generation, sent)) if generation == self.generation => ("(pop)\n", sent, self.counter),
+            Some((generation, sent)) if generation == self.generation && sent > 0 => ("(pop)\n", sent, self.counter),
             _ => {
                 self.generation += 1;
-                ("(reset)\n(set-option :encoding bmp)\n", 0, 0)
+                (TACTICS[query.tactic % TACTICS.len()], 0, 0)
             }
         };
         let rlimit = if self.options.direct_float64 { 0 } else { rlimit.min(self.budget - self.spent) };
         let limited =
             format!("(set-option :rlimit {rlimit})\n(check-sat)\n(set-option :rlimit 0)\n(get-info :rlimit)\n");
-        let replies = self.send(&[opening, &query.script[sent..], commands, &limited].concat())?;
+        let reset = if sent == 0 { "(reset)\n(set-option :encoding bmp)\n" } else { "" };
+        let replies = self.send(&[reset, opening, &query.script[sent..], commands, &limited].concat())?;
         query.sent = (!commands.is_empty() && replies.is_some()).then_some((self.generation, query.script.len()));
         self.queries += 1;
         let Some([answer, count]) = replies.as_deref() else {

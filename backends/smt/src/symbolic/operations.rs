@@ -71,13 +71,7 @@ impl Machine<'_> {
         let text = values[0].term();
         let known = |value: &Sym| match value {
             Sym::Number(number) => self.known_double(*number).map(Value::Number),
-            _ => {
-                if let Kind::Text(text) = &self.terms[value.term()].kind {
-                    Some(text.clone().into())
-                } else {
-                    None
-                }
-            }
+            _ => self.terms.known_text(value.term()).map(Value::String),
         };
         if let Some(Ok(value)) =
             values.iter().map(known).collect::<Option<Vec<_>>>().map(|all| eutaxy_ir::apply(op, &all))
@@ -89,11 +83,10 @@ impl Machine<'_> {
         Sym::Scalar(match op {
             Op::Length => return Sym::Number(self.whole(length)),
             Op::Concat => self.terms.concat(text, other()),
-            Op::Includes => self.terms.builtin("str.contains", &[text, other()], Sort::Bool),
-            Op::StartsWith => self.terms.builtin("str.prefixof", &[other(), text], Sort::Bool),
-            Op::EndsWith => self.terms.builtin("str.suffixof", &[other(), text], Sort::Bool),
+            Op::Includes => self.find_text(text, other()).0,
+            Op::StartsWith | Op::EndsWith => self.terms.has_affix(text, other(), op == Op::EndsWith),
             Op::IndexOf => {
-                let index = self.terms.builtin("str.indexof", &[text, other(), ZERO], Sort::Int);
+                let index = self.find_text(text, other()).1;
                 return Sym::Number(self.whole(index));
             }
             Op::Slice => {
@@ -117,6 +110,19 @@ impl Machine<'_> {
                 if matches!(op, Op::Lt | Op::Gt) { less } else { self.terms.not(less) }
             }
         })
+    }
+
+    /// `includes` and `indexOf`.
+    fn find_text(&mut self, text: Term, wanted: Term) -> (Term, Term) {
+        let (mut offset, mut places) = (ZERO, Vec::new());
+        for piece in self.terms.searched_pieces(text, wanted) {
+            let ((found, at), length) = (self.terms.find(piece, wanted), self.terms.length(piece));
+            places.push((self.settle(found), self.terms.add(offset, at)));
+            offset = self.terms.add(offset, length);
+        }
+        let missing = self.terms.int(-1);
+        let index = places.iter().rev().fold(missing, |later, &(found, at)| self.terms.ite(found, at, later));
+        (self.terms.any(places.iter().map(|(found, _)| *found)), index)
     }
 
     fn on_array(&mut self, op: Op, values: &[Sym], element: &Type) -> Step {
@@ -204,6 +210,7 @@ impl Machine<'_> {
             });
         }
         let (negative, size) = (self.terms.lt(integer, ZERO), self.terms.abs(integer));
+        let (negative, size) = (self.settle(negative), self.settle(size));
         let (digits, minus) = (self.terms.builtin("str.from_int", &[size], Sort::String), self.terms.text("-"));
         let signed = self.terms.concat(minus, digits);
         self.terms.ite(negative, signed, digits)

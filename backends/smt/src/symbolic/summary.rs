@@ -257,6 +257,7 @@ impl Machine<'_> {
                 solved.push((now, if self.terms[now].sort == Sort::Real { self.terms.real(value) } else { value }));
             }
         }
+        solved.extend(self.twins(stable, first, &solved).into_iter().map(|(twin, kept)| (twin, self.terms.replace(kept, stable.round, round))).collect::<Vec<_>>());
         let mut substitution = Substitution::new(&self.terms, solved);
         let mut change = |terms: &mut Terms, term| substitution.apply(terms, term);
         let added: Vec<_> = stable.state.iter().zip(&stable.next).map(added_parts).collect();
@@ -277,6 +278,44 @@ impl Machine<'_> {
         stable.round = round;
     }
 
+    /// Each leaf that starts as an earlier one does and changes as it does, with that one.
+    fn twins(&mut self, stable: &Stable, first: &Sym, solved: &[(Term, Term)]) -> Vec<(Term, Term)> {
+        let leaves = itertools::izip!(&stable.state, slots(first), &stable.next);
+        let leaves = leaves.filter_map(|(now, start, next)| Some([now.leaf()?, start.leaf()?, next.leaf()?]));
+        let mut leaves: Vec<_> = leaves.filter(|[now, ..]| !self.terms.is_constant(*now) && solved.iter().all(|(it, _)| it != now)).collect();
+        let mut twins = Vec::new();
+        while let Some([now, start, next]) = leaves.pop() {
+            let mut is_twin = |&&[other, other_start, other_next]: &&[Term; 3]| {
+                let mut same = Substitution::new(&self.terms, [(now, other)]);
+                (start, self.terms[now].domain()) == (other_start, self.terms[other].domain())
+                    && same.apply(&mut self.terms, next) == same.apply(&mut self.terms, other_next)
+            };
+            twins.extend(leaves.iter().find(&mut is_twin).map(|[other, ..]| (now, *other)));
+        }
+        twins
+    }
+
+    /// For an array that gains the same elements as another, which the body searches: its run, and the other's.
+    fn kept_twice(&mut self, stable: &Stable, at: usize) -> Option<(Part, Part)> {
+        let growth = |at: usize| match (&stable.guesses[at], &stable.state[at], &stable.next[at]) {
+            (Guess::Appended(Some(_)), Slot::Elements(now), Slot::Elements(added)) => Some((now.parts.last()?, added)),
+            _ => None,
+        };
+        let (own, added) = growth(at)?;
+        let inner = self.summaries.iter().map(|summary| summary.continues);
+        let searched: Vec<_> = self.terms.inside(inner).into_iter().filter_map(|term| self.terms.applied(term)).collect();
+        let mut others = (0..stable.state.len()).filter(|&other| other != at).filter_map(growth);
+        let twin = others.find(|(other, also)| {
+            let is_searched = |leaf: &Term| self.terms.applied(*leaf).is_some_and(|it| searched.contains(&it));
+            let reads = match &other.element {
+                Sym::Scalar(leaf) | Sym::Number(super::Number { value: leaf, .. }) => is_searched(leaf),
+                _ => false,
+            };
+            (other.run, other.offset, *also) == (own.run, own.offset, added) && reads
+        });
+        twin.map(|(other, _)| (own.clone(), other.clone()))
+    }
+
     fn outcome(&mut self, stable: &Stable, first: &Sym, length: Option<Term>, last: Term, ends: Term) -> Flow {
         let (left, otherwise) = match length {
             Some(length) => (self.terms.lt(last, length), Flow::continuing(assembled(first, &mut stable.state.iter()))),
@@ -285,7 +324,7 @@ impl Machine<'_> {
         let exit = self.left_early(stable.flow.clone());
         let mut flow = self.either(left, exit, otherwise);
         for at in 0..stable.state.len() {
-            if let Some((unknown, known)) = self.pushed_every_round(stable, at) {
+            if let Some((unknown, known)) = self.pushed_every_round(stable, at).or_else(|| self.kept_twice(stable, at)) {
                 let swap = |sym: Sym| with_element(&sym, &unknown, &known);
                 (flow.value, flow.next) = (flow.value.map(swap), flow.next.map(swap));
             }

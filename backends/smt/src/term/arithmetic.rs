@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use eutaxy_passes::Range;
 use num_bigint::BigInt;
+use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{Euclid, One, ToPrimitive, Zero};
 
@@ -36,6 +38,15 @@ pub fn rational(value: f64) -> BigRational {
 
 pub fn to_double(value: &BigRational) -> f64 {
     value.to_f64().expect("a ratio is a number")
+}
+
+pub(super) fn range_of(value: &BigRational) -> Range {
+    if let Some(small) = value.numer().to_i32().filter(|_| value.is_integer()) {
+        return Range::point(small.into());
+    }
+    let nearest = to_double(value);
+    let error = if nearest.is_finite() { value.cmp(&rational(nearest)) as i8 } else { 0 };
+    Range::around(nearest, f64::from(error))
 }
 
 impl Terms {
@@ -124,6 +135,16 @@ impl Terms {
     pub(super) fn constant_gap(&self, a: Term, b: Term) -> Option<BigRational> {
         let ((a, a_offset), (b, b_offset)) = (self.offset(a), self.offset(b));
         (a == b).then(|| &*b_offset.unwrap_or_default() - &*a_offset.unwrap_or_default())
+    }
+
+    /// The range of `b - a`, if some of their parts cancel.
+    pub(super) fn cancelled_gap(&self, a: Term, b: Term) -> Option<Range> {
+        if self.is_constant(a) || self.is_constant(b) || (self[a].kind != Kind::Add && self[b].kind != Kind::Add) {
+            return None;
+        }
+        let form = self.linear(&[(b, 1), (a, -1)]);
+        let parts = form.multiples.iter().map(|(&term, factor)| range_of(factor) * self[term].range);
+        (form.multiples.len() + 2 <= form.met).then(|| parts.fold(range_of(&form.constant), |sum, part| sum + part))
     }
 
     /// A sum keeps its constant last and its other parts as they were, so that what is known of them still applies.
@@ -245,6 +266,7 @@ impl Terms {
             _ if b == ZERO => ZERO,
             _ if b == ONE => a,
             (Some(a), Some(b)) => self.int(a.numer().div_euclid(b.numer())),
+            _ if let Some((_, a, b)) = self.reduced(a, b) => self.div(a, b),
             _ => self.by_cases(Kind::Div, a, b, Self::div),
         }
     }
@@ -254,8 +276,24 @@ impl Terms {
             _ if b == ZERO || b == ONE => ZERO,
             (Some(a), Some(b)) => self.int(a.numer().rem_euclid(b.numer())),
             _ if self[a].range.low >= 0.0 && self[a].range.high < self[b].range.low => a,
+            _ if let Some((common, a, b)) = self.reduced(a, b).filter(|_| self[a].kind == Kind::Mul) => {
+                let rest = self.modulo(a, b);
+                self.scale(common.into(), rest)
+            }
             _ => self.by_cases(Kind::Mod, a, b, Self::modulo),
         }
+    }
+
+    /// For `(m * x + c) / d` with `d` positive: a factor of `m` and `d`, and the two sides without it. The solver's
+    /// search for integers is far quicker with small coefficients.
+    fn reduced(&mut self, dividend: Term, divisor: Term) -> Option<(BigInt, Term, Term)> {
+        let (base, offset) = self.offset(dividend);
+        let [factor, rest] = self.parts(base?, Kind::Mul)?;
+        let (factor, divisor) = (self.value(factor)?.to_integer(), self.value(divisor)?.to_integer());
+        let common = Some(factor.gcd(&divisor)).filter(|common| !common.is_one() && divisor > BigInt::ZERO)?;
+        let offset = self.int(offset.unwrap_or_default().to_integer().div_floor(&common));
+        let multiple = self.scale((factor / &common).into(), rest);
+        Some((common.clone(), self.add(multiple, offset), self.int(divisor / common)))
     }
 
     /// Dividing by each of a few constants is linear, where dividing by their `Ite` is not.

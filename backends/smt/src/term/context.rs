@@ -11,6 +11,9 @@ const DEPTH: u32 = 14;
 /// How many terms one assumption may narrow, and how many of them by trying two cases.
 const STEPS: u32 = 2_000;
 const SPLITS: u32 = 24;
+/// After computing this many ranges it looks less far, so that a large program costs no more than its size.
+const PATIENCE: u64 = 400_000;
+const SHALLOW_DEPTH: u32 = 2;
 
 #[derive(Default)]
 pub struct Context {
@@ -21,6 +24,8 @@ pub struct Context {
     computed: FxHashMap<Term, Range>,
     steps: u32,
     splits: u32,
+    /// How many ranges it has computed.
+    work: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +56,7 @@ impl Context {
     }
 
     pub fn range(&mut self, terms: &Terms, term: Term) -> Range {
-        self.range_to(terms, term, DEPTH)
+        self.range_to(terms, term, if self.work < PATIENCE { DEPTH } else { SHALLOW_DEPTH })
     }
 
     pub fn truth(&mut self, terms: &Terms, term: Term) -> Option<bool> {
@@ -69,14 +74,14 @@ impl Context {
     }
 
     pub fn assume(&mut self, terms: &mut Terms, condition: Term) {
-        (self.steps, self.splits) = (STEPS, SPLITS);
+        self.allow_steps();
         self.narrow(terms, condition, TRUE_RANGE);
     }
 
     /// Goes over the assumptions again, so that the earlier ones gain from the later.
     pub fn tighten(&mut self, terms: &mut Terms) {
         for (term, holds) in self.settled(terms) {
-            (self.steps, self.splits) = (STEPS, SPLITS);
+            self.allow_steps();
             self.propagate(terms, term, if holds { TRUE_RANGE } else { FALSE_RANGE });
         }
     }
@@ -85,6 +90,10 @@ impl Context {
     pub fn settled(&self, terms: &Terms) -> Vec<(Term, bool)> {
         let bools = self.trail.iter().filter_map(|(term, _)| *term).filter(|&term| terms[term].sort == Sort::Bool);
         bools.map(|term| (term, self.known[&term] == TRUE_RANGE)).collect()
+    }
+
+    fn allow_steps(&mut self) {
+        (self.steps, self.splits) = if self.work < PATIENCE { (STEPS, SPLITS) } else { (STEPS / 100, 0) };
     }
 
     fn range_to(&mut self, terms: &Terms, term: Term, depth: u32) -> Range {
@@ -99,6 +108,7 @@ impl Context {
         if let Some(&range) = self.computed.get(&term) {
             return range;
         }
+        self.work += 1;
         let derived =
             terms.transfer(&node.kind, &node.args, node.sort, &mut |arg| self.range_to(terms, arg, depth - 1));
         let range = Some(own.meet(derived)).filter(|range| !range.is_empty()).unwrap_or(own);

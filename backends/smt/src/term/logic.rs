@@ -145,6 +145,12 @@ impl Terms {
             if let Some(gap) = self.constant_gap(a, b) {
                 return self.bool(gap.is_zero() || (kind == Kind::Le && gap.is_positive()));
             }
+            if let Some(gap) = self.cancelled_gap(a, b) {
+                let surely = if kind == Kind::Le { gap.low >= 0.0 } else { gap.only_value() == Some(0.0) };
+                if surely || gap.high < 0.0 || (kind == Kind::Equal && gap.low > 0.0) {
+                    return self.bool(surely);
+                }
+            }
             if self[a].sort == Sort::Real
                 && let (Some(a), Some(b)) = (self.as_int(a), self.as_int(b))
             {

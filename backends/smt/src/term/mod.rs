@@ -281,6 +281,10 @@ impl Terms {
         matches!(self[term].kind, Kind::Bool(_) | Kind::Rational(_) | Kind::Float(_) | Kind::Text(_))
     }
 
+    pub fn is_costly(&self, term: Term) -> bool {
+        self.is_nonlinear(term) || self.is_string_operation(term)
+    }
+
     /// The arguments of a term of this kind.
     pub fn parts<const N: usize>(&self, term: Term, kind: Kind) -> Option<[Term; N]> {
         if self[term].kind == kind { self[term].args[..].try_into().ok() } else { None }

@@ -3,8 +3,8 @@
 use eutaxy_passes::Range;
 use num_traits::{One, Signed, ToPrimitive};
 
-use super::{Kind, Sort, Term, Terms, rational, to_double};
-use crate::term::Domain;
+use super::arithmetic::range_of;
+use super::{Domain, Kind, Sort, Term, Terms, rational};
 
 /// Every integer up to this is a double.
 pub const EXACT_LIMIT: f64 = 9_007_199_254_740_992.0;
@@ -26,11 +26,7 @@ impl Terms {
     pub(super) fn transfer(&self, kind: &Kind, args: &[Term], sort: Sort, of: &mut dyn FnMut(Term) -> Range) -> Range {
         match (kind, args) {
             (Kind::Bool(value), _) => truth(*value, true),
-            (Kind::Rational(value), _) => {
-                let nearest = to_double(value);
-                let error = if nearest.is_finite() { (**value).cmp(&rational(nearest)) as i8 } else { 0 };
-                Range::around(nearest, f64::from(error))
-            }
+            (Kind::Rational(value), _) => range_of(value),
             (Kind::Apply(symbol), _) => self.symbol_domain(*symbol).range,
             (Kind::Variable(_, domain), _) => domain.range,
             (Kind::Not, &[a]) => TRUE_RANGE + -of(a),

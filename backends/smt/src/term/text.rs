@@ -1,12 +1,22 @@
 //! Simplifying constructors: strings of UTF-16 units.
+//!
+//! The solver is slow to see through a concatenation, so operations are carried to its pieces where they can be.
 
 use eutaxy_ir::JsString;
 
-use super::{Kind, Sort, Term, Terms, ZERO};
+use super::{Domain, FALSE, Kind, Sort, TRUE, Term, Terms, ZERO};
+
+const SUBSTRING: Kind = Kind::Builtin("str.substr");
+const DIGITS: Kind = Kind::Builtin("str.from_int");
+const MAX_PIECES: usize = 24;
 
 impl Terms {
     pub fn text(&mut self, text: impl Into<JsString>) -> Term {
         self.raw(Kind::Text(text.into()), &[], Sort::String)
+    }
+
+    pub fn known_text(&self, term: Term) -> Option<JsString> {
+        if let Kind::Text(text) = &self[term].kind { Some(text.clone()) } else { None }
     }
 
     pub fn concat(&mut self, a: Term, b: Term) -> Term {
@@ -18,20 +28,174 @@ impl Terms {
         }
     }
 
-    pub fn length(&mut self, a: Term) -> Term {
-        match &self[a].kind {
-            Kind::Text(text) => self.int(text.len()),
-            Kind::Ite if self[a].cases => self.map_cases("length", a, &Self::length),
-            _ => self.raw(Kind::Length, &[a], Sort::Int),
+    /// Strings whose concatenation it is.
+    pub fn pieces(&self, text: Term) -> Vec<Term> {
+        let mut pieces = vec![text];
+        while pieces.len() < MAX_PIECES
+            && let Some(at) = pieces.iter().position(|&piece| self[piece].kind == Kind::Concat)
+        {
+            pieces.splice(at..=at, self[pieces[at]].args.iter().copied());
+        }
+        pieces
+    }
+
+    fn joined(&mut self, pieces: &[Term]) -> Term {
+        let empty = self.text("");
+        pieces.iter().fold(empty, |joined, &piece| self.concat(joined, piece))
+    }
+
+    pub fn length(&mut self, text: Term) -> Term {
+        match (self[text].kind.clone(), &self[text].args.clone()[..]) {
+            (Kind::Text(text), _) => self.int(text.len()),
+            (Kind::Ite, _) if self[text].cases => self.map_cases("length", text, &Self::length),
+            (Kind::Concat, &[a, b]) => self.remembered(Kind::Length, text, text, |terms| {
+                let (a, b) = (terms.length(a), terms.length(b));
+                terms.add(a, b)
+            }),
+            _ => self.raw(Kind::Length, &[text], Sort::Int),
         }
     }
 
     /// The units from `start` up to `end`, both within the string.
-    pub fn substring(&mut self, text: Term, start: Term, end: Term) -> Term {
-        if start == ZERO && end == self.length(text) {
+    pub fn substring(&mut self, text: Term, mut start: Term, mut end: Term) -> Term {
+        let mut pieces = &self.pieces(text)[..];
+        while let [first, rest @ ..] = pieces {
+            let length = self.length(*first);
+            if self.le(length, start) != TRUE {
+                break;
+            }
+            (start, end, pieces) = (self.sub(start, length), self.sub(end, length), rest);
+        }
+        while let [rest @ .., _] = pieces {
+            let shorter = self.joined(rest);
+            let length = self.length(shorter);
+            if self.le(end, length) != TRUE {
+                break;
+            }
+            pieces = rest;
+        }
+        let (text, count) = (self.joined(pieces), self.sub(end, start));
+        let length = self.length(text);
+        if pieces.is_empty() || (start == ZERO && self.le(length, end) == TRUE) {
             return text;
         }
-        let count = self.sub(end, start);
-        self.builtin("str.substr", &[text, start, count], Sort::String)
+        self.raw(SUBSTRING, &[text, start, count], Sort::String)
+    }
+
+    /// `starts_with`, or with `at_end`, `ends_with`.
+    pub fn has_affix(&mut self, text: Term, affix: Term, at_end: bool) -> Term {
+        let [mut text, mut affix] = [text, affix].map(|it| self.pieces(it));
+        let outer = |pieces: &[Term]| if at_end { pieces.len() - 1 } else { 0 };
+        while !text.is_empty() && !affix.is_empty() {
+            let (own, wanted) = (outer(&text), outer(&affix));
+            if text[own] == affix[wanted] {
+                text.remove(own);
+                affix.remove(wanted);
+                continue;
+            }
+            let Some((a, b)) = self.known_text(text[own]).zip(self.known_text(affix[wanted])) else { break };
+            let (longer, shorter) = if a.len() > b.len() { (&a, &b) } else { (&b, &a) };
+            let rest = if at_end { longer.strip_suffix(&shorter[..]) } else { longer.strip_prefix(&shorter[..]) };
+            let Some(rest) = rest.map(|rest| self.text(rest)) else { return FALSE };
+            if a.len() > b.len() {
+                text[own] = rest;
+                affix.remove(wanted);
+            } else {
+                affix[wanted] = rest;
+                text.remove(own);
+            }
+        }
+        let sides = [self.joined(&affix), self.joined(&text)];
+        if self.length(sides[0]) == ZERO {
+            return TRUE;
+        }
+        self.builtin(if at_end { "str.suffixof" } else { "str.prefixof" }, &sides, Sort::Bool)
+    }
+
+    /// The pieces that a search can look at one by one: a single unit cannot lie across two.
+    pub fn searched_pieces(&self, text: Term, wanted: Term) -> Vec<Term> {
+        if self.known_text(wanted).is_some_and(|wanted| wanted.len() == 1) { self.pieces(text) } else { vec![text] }
+    }
+
+    /// Whether `wanted` is in the string, and the first place where it then is.
+    pub fn find(&mut self, text: Term, wanted: Term) -> (Term, Term) {
+        let has_other_than_digits = |wanted: JsString| wanted.iter().any(|unit| !(0x30..=0x39).contains(unit));
+        match (self.known_text(text), self.known_text(wanted)) {
+            (Some(text), Some(wanted)) => text.find(&wanted).map_or((FALSE, ZERO), |at| (TRUE, self.int(at))),
+            (_, wanted) if self[text].kind == DIGITS && wanted.clone().is_some_and(has_other_than_digits) => (FALSE, ZERO),
+            _ => (
+                self.builtin("str.contains", &[text, wanted], Sort::Bool),
+                self.builtin("str.indexof", &[text, wanted, ZERO], Sort::Int),
+            ),
+        }
+    }
+
+    /// Whether it looks inside a string, or builds one.
+    pub fn is_string_operation(&self, term: Term) -> bool {
+        let is_text = |term: &Term| self[*term].sort == Sort::String;
+        !matches!(self[term].kind, Kind::Apply(_) | Kind::Text(_) | Kind::Ite | Kind::Equal)
+            && (is_text(&term) || self[term].args.iter().any(is_text))
+    }
+
+    /// What the solver is slow to find out about digits.
+    pub fn digit_facts(&mut self, term: Term) -> Vec<Term> {
+        let Some([number]) = self.parts(term, DIGITS) else { return Vec::new() };
+        let read = self.opaque("digits_value", Domain::of(Sort::Int), &[term]);
+        let (length, range) = (self.length(term), self[number].range);
+        let mut facts = vec![self.equal(read, number), self.lt(ZERO, length)];
+        for digits in (1..=16).filter(|&digits| 10f64.powi(digits - 1) <= range.high.max(1.0) && 10f64.powi(digits + 1) > range.low) {
+            let (limit, digits) = (self.double(10f64.powi(digits)), self.int(digits));
+            let (small, short) = (self.lt(number, limit), self.le(length, digits));
+            facts.push(self.equal(small, short));
+        }
+        let (not_negative, all) = (self.le(ZERO, number), self.all(facts));
+        vec![self.implies(not_negative, all)]
+    }
+
+    /// What is still said of a string when its operations are unknown functions.
+    pub fn text_facts(&mut self, term: Term) -> Vec<Term> {
+        let (kind, args) = (self[term].kind.clone(), self[term].args.clone());
+        let measured = |terms: &mut Self, text: Term| terms.raw(Kind::Length, &[text], Sort::Int);
+        let own = |terms: &mut Self| {
+            let (measured, length) = (measured(terms, term), terms.length(term));
+            terms.equal(measured, length)
+        };
+        match (kind, &args[..]) {
+            (Kind::Text(_), _) => vec![own(self)],
+            (Kind::Length, &[text]) => {
+                let empty = self.text("");
+                let (is_empty, zero) = (self.equal(text, empty), self.equal(term, ZERO));
+                vec![self.bounds(term, self[term].domain()), self.equal(is_empty, zero)]
+            }
+            (Kind::Concat, &[a, b]) => {
+                let starts = self.builtin("str.prefixof", &[a, term], Sort::Bool);
+                let mut facts = vec![own(self), starts];
+                // Adjacent parts of one string make a longer part.
+                if let Some([text, start, count]) = self.parts(b, SUBSTRING) {
+                    let end = self.add(start, count);
+                    let [before, longer] = [start, end].map(|end| self.raw(SUBSTRING, &[text, ZERO, end], Sort::String));
+                    let adjacent = [self.le(ZERO, start), self.le(ZERO, count), self.equal(a, before)];
+                    let (adjacent, same) = (self.all(adjacent), self.equal(term, longer));
+                    facts.push(self.implies(adjacent, same));
+                }
+                facts
+            }
+            (SUBSTRING, &[text, start, count]) => {
+                let (whole, length) = (self.length(text), measured(self, term));
+                let rest = self.sub(whole, start);
+                let (taken, inside) = (self.min(count, rest), self.le(ZERO, start));
+                let taken = self.max(taken, ZERO);
+                let (expected, from_start) = (self.ite(inside, taken, ZERO), self.equal(start, ZERO));
+                let starts = self.builtin("str.prefixof", &[term, text], Sort::Bool);
+                vec![self.equal(length, expected), self.implies(from_start, starts)]
+            }
+            (Kind::Builtin("str.prefixof" | "str.suffixof"), &[affix, text]) => {
+                let (short, long, same) = (self.length(affix), self.length(text), self.equal(affix, text));
+                let (fits, empty) = (self.le(short, long), self.equal(short, ZERO));
+                vec![self.implies(term, fits), self.implies(same, term), self.implies(empty, term)]
+            }
+            (Kind::Builtin("str.indexof" | "str.to_code"), _) => vec![self.bounds(term, self[term].domain())],
+            _ => Vec::new(),
+        }
     }
 }
