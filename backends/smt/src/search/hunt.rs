@@ -9,10 +9,11 @@ use super::values::map_numbers;
 use super::{Finding, Search};
 use crate::numbers::rounding::Refiner;
 use crate::smtlib::{Answer, Interrupted, Model, Detail, Query};
-use crate::term::{Kind, Sort, Substitution, Term};
+use crate::term::{EXACT_LIMIT, Kind, Sort, Substitution, Term};
 
 const NEIGHBOURS: usize = 150;
-const PINNED_RLIMIT: u64 = 150_000;
+const PINNED_RLIMIT: u64 = 60_000;
+const COSTLY_RLIMIT: u64 = 700_000;
 
 /// How hard to try.
 #[derive(Clone, Copy)]
@@ -45,6 +46,9 @@ impl Search<'_> {
             return Ok(Finding::None);
         }
         let terms = &mut problem.machine.terms;
+        // Z3 counts little of its work on these, and what it does not decide soon it seldom decides.
+        let costly = effort.detail == Detail::Exact && terms.inside(assertions.iter().copied()).iter().any(|&it| terms.is_costly(it));
+        let effort = if costly { Effort { rlimit: effort.rlimit.min(COSTLY_RLIMIT), ..effort } } else { effort };
         let refiner = Refiner::new(terms, assertions);
         let leaves = if question.is_some() { &problem.leaves[..] } else { &[] };
         let wanted =
@@ -65,7 +69,8 @@ impl Search<'_> {
                 Answer::Unknown => return Ok(Finding::Stuck),
                 Answer::Sat => {}
             }
-            let model = self.session.model(&mut query, &mut problem.machine.terms, &wanted)?;
+            let mut model = self.session.model(&mut query, &mut problem.machine.terms, &wanted)?;
+            problem.spelling.iter().for_each(|spelling| spelling.complete(&problem.machine.terms, &mut model));
             if let Some(input) = question.and_then(|question| self.try_model(problem, question, &model)) {
                 return Ok(Finding::Input(input));
             }
@@ -145,6 +150,9 @@ impl Search<'_> {
                 formula = Substitution::new(terms, [(input, value)]).apply(terms, formula);
                 pins.push(terms.equal(input, value));
             }
+            if let Some((input, value)) = self.whole_quotient(problem, formula) {
+                pins.push(problem.machine.terms.equal(input, value));
+            }
             if pins.is_empty() || self.session.is_exhausted() {
                 break;
             }
@@ -156,6 +164,17 @@ impl Search<'_> {
         Ok(None)
     }
 
+    /// Half of the time, an input of a dividend and its divisor. A quotient's rounding shows when it is whole.
+    fn whole_quotient(&mut self, problem: &Problem, formula: Term) -> Option<(Term, Term)> {
+        let (machine, terms) = (&problem.machine, &problem.machine.terms);
+        let divisions = terms.inside([formula]).into_iter().filter_map(|term| terms.parts(term, Kind::Div));
+        let pairs = divisions.filter(|&[dividend, _]| terms[dividend].range.magnitude() > EXACT_LIMIT).flat_map(|[dividend, divisor]| {
+            let is_input = move |term: &Term| machine.is_input(*term) && terms[*term].range.covers(terms[divisor].range);
+            terms.inside([dividend]).into_iter().filter(is_input).map(move |input| (input, divisor))
+        });
+        self.random.choice(pairs.collect_vec()).filter(|_| self.random.bool())
+    }
+
     /// An input that a nonlinear term depends on, with a value that ranges allow it.
     fn pin(&mut self, problem: &mut Problem, formula: Term) -> Option<(Term, Term)> {
         let machine = &mut problem.machine;
@@ -163,10 +182,7 @@ impl Search<'_> {
         let nonlinear = terms.inside([formula]).into_iter().filter(|&term| terms.is_nonlinear(term)).collect_vec();
         // A divisor has to go, where either factor of a product will do.
         let divisor = nonlinear.iter().find(|&&term| terms[term].kind != Kind::Mul).map(|&term| terms[term].args[1]);
-        let is_input = |term: &Term| {
-            terms[*term].sort.is_numeric()
-                && terms.applied(*term).is_some_and(|it| machine.input_symbols.contains_key(&it))
-        };
+        let is_input = |term: &Term| terms[*term].sort.is_numeric() && machine.is_input(*term);
         let inputs = terms.inside(divisor.or(nonlinear.first().copied())).into_iter().filter(is_input).collect_vec();
         let input = *self.random.choice(&inputs)?;
         let range = machine.supposing(formula, |machine| {

@@ -13,7 +13,7 @@ use crate::smtlib::{Answer, Interrupted, Detail, Query, Session};
 use crate::symbolic::{Facts, Machine};
 use crate::term::{Domain, Sort, Substitution, Term, Terms, ZERO};
 
-const ROUND_RLIMIT: u64 = 600_000;
+const ROUND_RLIMIT: u64 = 400_000;
 const MAX_FEATURES: usize = 12;
 
 /// The step of an induction, at an unknown time.
@@ -21,11 +21,10 @@ pub struct Induction<'t> {
     timeline: &'t Timeline,
     theory: Theory,
     now: Term,
-    detail: Detail,
 }
 
 impl<'t> Induction<'t> {
-    pub fn new(machine: &mut Machine, timeline: &'t Timeline, theory: &Theory, detail: Detail) -> Self {
+    pub fn new(machine: &mut Machine, timeline: &'t Timeline, theory: &Theory) -> Self {
         let mut theory = theory.clone();
         let domain = Domain::integers(machine.terms[timeline.time].range);
         let now = machine.terms.unknown("time", domain, &[]);
@@ -41,7 +40,7 @@ impl<'t> Induction<'t> {
             }
         }
         theory.grow(machine);
-        Self { timeline, theory, now, detail }
+        Self { timeline, theory, now }
     }
 
     /// Each term at the start, now, and one step later.
@@ -52,7 +51,7 @@ impl<'t> Induction<'t> {
         })
     }
 
-    fn query(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term]) -> Query {
+    fn query(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term], detail: Detail) -> Query {
         let mut theory = self.theory.clone();
         let [_, now, next] = self.timed(&mut machine.terms, known);
         for &term in mentioned.iter().chain(&now).chain(&next) {
@@ -64,7 +63,7 @@ impl<'t> Induction<'t> {
             &mut machine.terms,
             &[theory.assertions, now, next, vec![premise]].concat(),
             mentioned,
-            self.detail,
+            detail,
         )
     }
 
@@ -74,10 +73,13 @@ impl<'t> Induction<'t> {
         machine: &mut Machine,
         session: &mut Session,
         candidates: &[Term],
-        known: &[Term],
-    ) -> Result<Vec<Term>, Interrupted> {
+        known: &[Term], detail: Detail) -> Result<Vec<Term>, Interrupted> {
+        if candidates.is_empty() {
+            return Ok(Vec::new());
+        }
+        session.note("sifting candidate invariants");
         let [start, now, next] = self.timed(&mut machine.terms, candidates);
-        let mut query = self.query(machine, known, &[&start[..], &now, &next].concat());
+        let mut query = self.query(machine, known, &[&start[..], &now, &next].concat(), detail);
         let terms = &mut machine.terms;
         let mut alive = (0..candidates.len()).collect_vec();
         for (goals, hypotheses) in [(&start, None), (&next, Some(&now))] {
@@ -107,15 +109,15 @@ impl<'t> Induction<'t> {
         &self,
         machine: &mut Machine,
         session: &mut Session,
-        known: &[Term],
-    ) -> Result<Vec<Term>, Interrupted> {
+        known: &[Term], detail: Detail) -> Result<Vec<Term>, Interrupted> {
+        session.note("looking for sums that no step changes");
         let terms = &mut machine.terms;
         let features = self.timeline.features(terms).into_iter().map(|feature| feature.term);
         let mut features = features.filter(|&term| terms[term].sort == Sort::Int).take(MAX_FEATURES).collect_vec();
         features.extend(self.timeline.multiples(terms));
         let [start, now, next] = self.timed(terms, &features);
         let changes = now.iter().zip(&next).map(|(&now, &next)| terms.sub(next, now)).collect_vec();
-        let mut query = self.query(machine, known, &changes);
+        let mut query = self.query(machine, known, &changes, detail);
         let terms = &mut machine.terms;
         let unit =
             |at| (0..features.len()).map(|other| BigRational::from_integer(u8::from(at == other).into())).collect();

@@ -7,6 +7,7 @@ mod probe;
 mod problem;
 mod prove;
 mod samples;
+mod spelling;
 mod stages;
 mod termination;
 mod theory;

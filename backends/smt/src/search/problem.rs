@@ -3,10 +3,11 @@
 use eutaxy_ir::{Claim, DEFAULT_FUEL, Goal, Interpreter, Outcome, Program, Value};
 use itertools::Itertools;
 
+use super::spelling::Spelling;
 use super::values::decode;
 use crate::smtlib::Model;
 use crate::symbolic::{Flow, InputFacts, Inputs, Machine, Settings, Sym, TooLarge};
-use crate::term::{FALSE, TRUE, Term};
+use crate::term::{FALSE, TRUE, Term, Terms};
 
 /// Each asks whether there is such an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub struct Problem<'a> {
     pub leaves: Vec<Term>,
     /// The facts about rounding that spurious models have called for.
     pub lemmas: Vec<Term>,
+    /// How its strings became Ints, if they did.
+    pub spelling: Option<Spelling>,
 }
 
 impl Question {
@@ -94,7 +97,7 @@ impl<'a> Problem<'a> {
         let (wanted, endless) = (terms.and(reached, wanted), terms.and(reached, endless));
         let leaves = Sym::product(inputs.values.iter().cloned()).leaves(terms);
         let leaves = leaves.into_iter().filter(|&leaf| !terms[leaf].open).unique().collect();
-        Ok(Self { machine, inputs, when, wanted, endless, flow, leaves, lemmas: Vec::new() })
+        Ok(Self { machine, inputs, when, wanted, endless, flow, leaves, lemmas: Vec::new(), spelling: None })
     }
 
     /// Whether it is one formula, with no loop left to reason about.
@@ -113,6 +116,22 @@ impl<'a> Problem<'a> {
         machine.recursive_calls.is_empty()
             && !self.inputs.values.iter().any(has_runs)
             && !machine.terms.inside([self.wanted]).iter().any(is_loose)
+    }
+
+    pub fn has(&self, test: fn(&Terms, Term) -> bool) -> bool {
+        self.machine.terms.inside([self.wanted]).into_iter().any(|term| test(&self.machine.terms, term))
+    }
+
+    /// Keeps only the inputs whose strings have at most `size` units.
+    pub fn spelled(mut self, size: usize) -> Option<Self> {
+        let terms = &mut self.machine.terms;
+        let whole = terms.and(self.wanted, self.inputs.facts.ground);
+        let spelling = Spelling::new(terms, &[&self.leaves[..], &[whole, self.flow.stop]].concat(), size)?;
+        let short = spelling.condition(terms);
+        (self.wanted, self.inputs.facts.ground) = (spelling.parts(whole)[0], short);
+        self.flow.stop = spelling.parts(self.flow.stop)[0];
+        self.leaves = self.leaves.iter().flat_map(|&leaf| spelling.parts(leaf)).collect();
+        Some(Self { spelling: Some(spelling), ..self })
     }
 
     pub fn input(&self, claim: &Claim, model: &Model) -> Option<Vec<Value>> {

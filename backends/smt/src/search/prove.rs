@@ -9,35 +9,52 @@ use super::problem::Problem;
 use super::theory::Theory;
 use super::{Finding, Search};
 use crate::smtlib::{Interrupted, Detail};
-use crate::term::{Term, Terms};
+use crate::term::{TRUE, Term, Terms};
 
 const GENERATIONS: usize = 3;
-const EFFORT: Effort = Effort::new(1_000_000, 3);
+const EFFORT: Effort = Effort::new(500_000, 2);
 
-fn is_costly(terms: &Terms, theory: &Theory) -> bool {
-    terms.inside(theory.assertions.iter().copied()).into_iter().any(|term| terms.is_costly(term))
+/// Where an attempt gets its lemmas.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Conserved,
+    Candidates,
+    Proportions,
+}
+
+const ATTEMPTS: [(Source, Detail); 7] = [
+    (Source::Conserved, Detail::Opaque),
+    (Source::Proportions, Detail::Exact),
+    (Source::Candidates, Detail::Opaque),
+    (Source::Conserved, Detail::Opaque),
+    (Source::Candidates, Detail::Opaque),
+    (Source::Conserved, Detail::Exact),
+    (Source::Candidates, Detail::Exact),
+];
+
+fn is_costly(terms: &Terms, roots: &[Term]) -> bool {
+    terms.inside(roots.iter().copied()).into_iter().any(|term| terms.is_costly(term))
 }
 
 impl Search<'_> {
-    /// By what each loop does in the rounds that the assertions read.
-    pub(super) fn is_absurd(&mut self, problem: &mut Problem, theory: &Theory) -> Result<bool, Interrupted> {
+    /// By what each loop does in the rounds that the assertions read. `Exact` is skipped where it adds nothing.
+    pub(super) fn is_absurd(&mut self, problem: &mut Problem, theory: &Theory, detail: Detail) -> Result<bool, Interrupted> {
         let mut theory = theory.clone();
-        let mut middle = None;
-        for generation in 0..GENERATIONS {
+        for generation in 0..if detail == Detail::Exact { 2 } else { GENERATIONS } {
             if !theory.grow(&mut problem.machine) && generation > 0 {
                 break;
             }
-            if generation < 2 && is_costly(&problem.machine.terms, &theory) {
-                middle = Some(theory.assertions.clone());
+            if detail == Detail::Exact && !is_costly(&problem.machine.terms, &theory.assertions) {
+                continue;
             }
-            match self.solve(problem, &theory.assertions, None, Effort { detail: Detail::Opaque, ..EFFORT })? {
+            let rlimit = if detail == Detail::Exact { EFFORT.rlimit / 2 } else { EFFORT.rlimit };
+            match self.solve(problem, &theory.assertions, None, Effort { detail, rlimit, ..EFFORT })? {
                 Finding::None => return Ok(true),
                 Finding::Stuck => break,
                 _ => {}
             }
         }
-        let Some(assertions) = middle else { return Ok(false) };
-        Ok(matches!(self.solve(problem, &assertions, None, EFFORT)?, Finding::None))
+        Ok(false)
     }
 
     /// Adds invariants to the theory until `is_enough`.
@@ -55,37 +72,32 @@ impl Search<'_> {
             return Ok(false);
         }
         let mut candidates = timeline.candidates(&mut problem.machine);
-        let costly = is_costly(&problem.machine.terms, &grown)
-            || problem
-                .machine
-                .terms
-                .inside(candidates.iter().copied())
-                .into_iter()
-                .any(|it| problem.machine.terms.is_costly(it));
-        let mut known: Vec<Term> = Vec::new();
-        for detail in [Detail::Opaque, Detail::Exact].into_iter().take(1 + usize::from(costly)) {
-            let induction = Induction::new(&mut problem.machine, &timeline, &grown, detail);
-            for by_equations in [false, true, false] {
-                self.session.note(if by_equations {
-                    "looking for conserved sums"
-                } else {
-                    "sifting candidate invariants"
-                });
-                let lemmas = match by_equations {
-                    true => induction.conserved(&mut problem.machine, &mut self.session, &known)?,
-                    false => induction.survivors(&mut problem.machine, &mut self.session, &candidates, &known)?,
-                };
-                let lemmas = lemmas.into_iter().filter(|lemma| !known.contains(lemma)).collect_vec();
-                if lemmas.is_empty() && by_equations {
-                    break;
+        let costly = is_costly(&problem.machine.terms, &[&grown.assertions[..], &candidates].concat());
+        let induction = Induction::new(&mut problem.machine, &timeline, &grown);
+        let (mut known, mut tried) = (Vec::new(), Vec::new());
+        for (source, detail) in ATTEMPTS {
+            // The same attempt can only do better with more lemmas than it left.
+            let attempt = (source, if costly { detail } else { Detail::Opaque });
+            if tried.contains(&(attempt, known.len())) || self.session.is_exhausted() {
+                continue;
+            }
+            let (machine, session) = (&mut problem.machine, &mut self.session);
+            let lemmas = match source {
+                Source::Conserved => induction.conserved(machine, session, &known, detail)?,
+                Source::Candidates => induction.survivors(machine, session, &candidates, &known, detail)?,
+                Source::Proportions => {
+                    let proportions = timeline.proportions(&mut machine.terms);
+                    induction.survivors(machine, session, &proportions, &known, detail)?
                 }
-                if !lemmas.is_empty() {
-                    candidates.retain(|candidate| !lemmas.contains(candidate));
-                    learn(&mut problem.machine, &timeline, theory, &lemmas);
-                    known.extend(lemmas);
-                    if is_enough(self, problem, theory)? {
-                        return Ok(true);
-                    }
+            };
+            let lemmas = lemmas.into_iter().filter(|lemma| *lemma != TRUE && !known.contains(lemma)).collect_vec();
+            known.extend(&lemmas);
+            tried.push((attempt, known.len()));
+            if !lemmas.is_empty() {
+                candidates.retain(|candidate| !lemmas.contains(candidate));
+                learn(&mut problem.machine, &timeline, theory, &lemmas);
+                if is_enough(self, problem, theory)? {
+                    return Ok(true);
                 }
             }
         }

@@ -7,10 +7,11 @@ use super::problem::{Problem, Question};
 use super::theory::Theory;
 use super::{Finding, Search};
 use crate::Encoding;
-use crate::smtlib::Interrupted;
+use crate::smtlib::{Detail, Interrupted, Session};
 use crate::symbolic::{InputFacts, Loops, Settings};
-use crate::term::{Kind, Term};
+use crate::term::{Kind, Term, Terms};
 
+const GLANCE: Effort = Effort::new(150_000, 4);
 const QUICK: Effort = Effort { tactics: 3, ..Effort::new(250_000, 6) };
 const THOROUGH: Effort = Effort::new(2_000_000, 40);
 const BOUNDED: Effort = Effort { tactics: 2, ..Effort::new(600_000, 6) };
@@ -18,6 +19,10 @@ const FLOAT64: Effort = Effort::new(4_000_000, 0);
 const PINNED_ATTEMPTS: usize = 24;
 /// The longest array in a search for a counterexample whose elements are mostly the same.
 const LONG: usize = 130;
+
+/// The longest strings in the first search for a counterexample, and in the last.
+const SHORT_TEXT: usize = 12;
+const LONG_TEXT: usize = 40;
 
 pub enum Settled {
     Impossible(Proof),
@@ -47,7 +52,7 @@ impl<'a> Search<'a> {
     pub(super) fn settle(&mut self, question: Question) -> Result<Settled, Interrupted> {
         let encoding = if self.options.direct_float64 { Encoding::Float64 } else { Encoding::Arithmetic };
         let Some(mut problem) = self.pose(question, Settings::new(encoding, Loops::Summarised)) else {
-            attempt!(self.bounded(question, Settings::new(encoding, Loops::Bounded(2))));
+            attempt!(self.bounded(question, Settings::new(encoding, Loops::Bounded(2)), SHORT_TEXT));
             return Ok(Settled::Open("the code is too large to encode"));
         };
         // With a failing input in hand, all that is left to learn is whether a proof contradicts it.
@@ -61,13 +66,25 @@ impl<'a> Search<'a> {
 
     fn settle_flat(&mut self, question: Question, problem: &mut Problem, brief: bool) -> Result<Settled, Interrupted> {
         let open = Settled::Open("the solver found neither a proof nor a counterexample within its budget");
-        attempt!(self.flat(question, problem, if self.options.direct_float64 { FLOAT64 } else { QUICK }));
-        if brief || self.options.direct_float64 {
+        if self.options.direct_float64 {
+            return Ok(self.flat(question, problem, FLOAT64)?.unwrap_or(open));
+        }
+        let reads_text = problem.has(Terms::is_string_operation);
+        attempt!(self.flat(question, problem, if reads_text || brief { GLANCE } else { QUICK }));
+        if brief {
             return Ok(open);
+        }
+        if problem.has(Terms::is_costly) {
+            attempt!(self.flat(question, problem, Effort { detail: Detail::Opaque, tactics: 1, ..QUICK }));
+        }
+        if reads_text {
+            attempt!(self.bounded(question, up_to(3), SHORT_TEXT));
         }
         attempt!(self.pinned(question, problem));
         attempt!(self.flat(question, problem, THOROUGH));
-        if let Some(mut exact) = self.pose(question, Settings::new(Encoding::Float64, Loops::Summarised))
+        if reads_text {
+            attempt!(self.bounded(question, up_to(3), LONG_TEXT));
+        } else if let Some(mut exact) = self.pose(question, Settings::new(Encoding::Float64, Loops::Summarised))
             && exact.is_flat()
             && suits_float64(&exact)
         {
@@ -77,47 +94,54 @@ impl<'a> Search<'a> {
     }
 
     fn settle_loops(&mut self, question: Question, problem: &mut Problem, brief: bool) -> Result<Settled, Interrupted> {
-        let encoding = problem.machine.settings.encoding;
-        let up_to = |size| Settings::new(encoding, Loops::Bounded(size));
+        let small = Settings::new(problem.machine.settings.encoding, Loops::Bounded(3));
         if question == Question::Satisfies {
-            attempt!(self.bounded(question, up_to(3)));
+            attempt!(self.bounded(question, small.clone(), SHORT_TEXT));
         }
         self.session.note("summarising loops");
         let mut theory = Theory::new(&mut problem.machine, problem.wanted, &problem.inputs.facts);
-        if self.is_absurd(problem, &theory)? {
-            return self.proved(question, problem, "facts about each round of its loops");
+        let by_rounds = "facts about each round of its loops";
+        if self.is_absurd(problem, &theory, Detail::Opaque)? {
+            return self.proved(question, problem, by_rounds);
         }
         let open = Settled::Open("no invariant was found that proves it, and no small input breaks it");
         if brief {
             return Ok(open);
         }
-        attempt!(self.bounded(question, up_to(3)));
+        attempt!(self.bounded(question, small, SHORT_TEXT));
+        if self.is_absurd(problem, &theory, Detail::Exact)? {
+            return self.proved(question, problem, by_rounds);
+        }
         if self.options.direct_float64 {
             return Ok(open);
         }
-        // The invariants get a share of the budget, so that longer counterexamples are still looked for.
-        let budget = self.session.budget;
-        self.session.budget = self.session.spent + budget.saturating_sub(self.session.spent) / 2;
+        // Each stage gets a share of the budget, so that the later ones still have some.
         let hypothesis = problem.wanted;
-        let proved = self
-            .with_invariants(problem, hypothesis, &mut theory, &mut |search, it, theory| search.is_absurd(it, theory));
-        self.session.budget = budget;
-        if proved? {
+        let mut is_enough = |search: &mut Self, problem: &mut Problem, theory: &Theory| {
+            Ok(search.is_absurd(problem, theory, Detail::Opaque)? || search.is_absurd(problem, theory, Detail::Exact)?)
+        };
+        if self.with_share(0.55, |search| search.with_invariants(problem, hypothesis, &mut theory, &mut is_enough))? {
             return self.proved(question, problem, "inferred loop invariants");
         }
-        attempt!(self.bounded(question, up_to(7)));
+        attempt!(self.with_share(0.4, |search| search.bounded(question, up_to(7), SHORT_TEXT)));
         if problem.machine.expandable
-            && let Some(mut expanded) = self.pose(question, Settings::new(encoding, Loops::Expanded))
+            && let Some(mut expanded) = self.pose(question, Settings::new(Encoding::Arithmetic, Loops::Expanded))
             && expanded.is_flat()
         {
-            attempt!(self.flat(question, &mut expanded, Effort { refinements: 6, ..THOROUGH }));
+            attempt!(self.with_share(0.6, |search| search.flat(question, &mut expanded, Effort { refinements: 6, ..THOROUGH })));
         }
-        attempt!(self.bounded(question, Settings { distinct_elements: 2, ..up_to(LONG) }));
-        if let Some(mut small) = self.pose(question, up_to(2)) {
-            attempt!(self.pinned(question, &mut small));
-        }
-        attempt!(self.bounded(question, up_to(14)));
+        attempt!(self.with_share(0.5, |search| search.bounded(question, up_to(14), LONG_TEXT)));
+        attempt!(self.bounded(question, Settings { distinct_elements: 2, ..up_to(LONG) }, SHORT_TEXT));
         Ok(open)
+    }
+
+    /// Lets `work` spend only this share of what is left of the budget.
+    fn with_share<T>(&mut self, share: f64, work: impl FnOnce(&mut Self) -> T) -> T {
+        let Session { budget, spent, .. } = self.session;
+        self.session.budget = spent + (budget.saturating_sub(spent) as f64 * share) as u64;
+        let result = work(self);
+        self.session.budget = budget;
+        result
     }
 
     fn pose(&mut self, question: Question, settings: Settings) -> Option<Problem<'a>> {
@@ -143,15 +167,25 @@ impl<'a> Search<'a> {
     }
 
     /// Can only find an input: that there is none this small proves nothing.
-    fn bounded(&mut self, question: Question, settings: Settings) -> Attempt {
+    fn bounded(&mut self, question: Question, settings: Settings, text_size: usize) -> Attempt {
         if question == Question::BreaksGoal && matches!(self.claim.goal, Goal::Terminates(_)) {
             return Ok(None);
         }
         self.session.note(&format!("looking for an input: {:?}", settings.loops));
+        let smallest = settings.loops == Loops::Bounded(3);
         let Some(mut problem) = self.pose(question, settings) else { return Ok(None) };
+        if problem.has(Terms::is_string_operation) {
+            let Some(spelled) = problem.spelled(text_size) else { return Ok(None) };
+            problem = spelled;
+        }
+        let nonlinear = problem.has(Terms::is_nonlinear);
         let assertions = [problem.wanted, problem.inputs.facts.ground];
-        let finding = self.solve(&mut problem, &assertions, Some(question), BOUNDED)?;
-        Ok(if let Finding::Input(input) = finding { Some(Settled::Input(input)) } else { None })
+        match self.solve(&mut problem, &assertions, Some(question), if nonlinear { GLANCE } else { BOUNDED })? {
+            Finding::Input(input) => Ok(Some(Settled::Input(input))),
+            Finding::None => Ok(None),
+            _ if smallest => self.pinned(question, &mut problem),
+            _ => self.with_share(0.3, |search| search.pinned(question, &mut problem)),
+        }
     }
 
     fn pinned(&mut self, question: Question, problem: &mut Problem) -> Attempt {
@@ -165,7 +199,7 @@ impl<'a> Search<'a> {
         problem: &mut Problem,
         method: &'static str,
     ) -> Result<Settled, Interrupted> {
-        assert!(!matches!(problem.machine.settings.loops, Loops::Bounded(_)), "a bounded search proves nothing");
+        assert!(!matches!(problem.machine.settings.loops, Loops::Bounded(_)) && problem.spelling.is_none(), "a bounded search proves nothing");
         let ends =
             question == Question::Satisfies || self.always_ends(problem)? || self.ends_when_expanded(question, problem);
         Ok(Settled::Impossible(Proof { method, settings: problem.machine.settings.clone(), ends }))
@@ -175,6 +209,10 @@ impl<'a> Search<'a> {
         let settings = Settings::new(Encoding::Arithmetic, Loops::Expanded);
         problem.machine.expandable && self.pose(question, settings).is_some_and(|it| it.endless == crate::term::FALSE)
     }
+}
+
+fn up_to(size: usize) -> Settings {
+    Settings::new(Encoding::Arithmetic, Loops::Bounded(size))
 }
 
 /// Whether bit-blasting has a chance: a remainder alone takes gigabytes, and each product seconds.

@@ -37,7 +37,7 @@ impl Search<'_> {
                     theory.assertions.push(problem.machine.terms.implies(instance.premise, instance.ends));
                 }
             }
-            search.is_absurd(problem, &theory)
+            search.is_absurd(problem, &theory, Detail::Opaque)
         };
         Ok(ends(self, problem, &theory)? || self.with_invariants(problem, hypothesis, &mut theory, &mut ends)?)
     }
@@ -98,7 +98,7 @@ impl Search<'_> {
         let [escaping, mut making] =
             [escapes, made].map(|hypothesis| Theory::new(machine, hypothesis, &problem.inputs.facts));
         making.grow(machine);
-        Ok(self.descends(&mut machine.terms, &making.assertions, measures)? && self.is_absurd(problem, &escaping)?)
+        Ok(self.descends(&mut machine.terms, &making.assertions, measures)? && self.is_absurd(problem, &escaping, Detail::Opaque)?)
     }
 
     /// Whether some of the measures, taken in order like the digits of a number, fall at every step.

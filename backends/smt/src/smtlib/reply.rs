@@ -120,6 +120,10 @@ impl Model {
         if let Constant::Rational(value) = self.get(terms, term)? { Some(value) } else { None }
     }
 
+    pub fn set(&mut self, term: Term, value: Option<Constant>) {
+        self.0.extend(value.map(|value| (term, value)));
+    }
+
     pub fn holds(&self, terms: &Terms, term: Term) -> bool {
         self.get(terms, term) == Some(Constant::Bool(true))
     }

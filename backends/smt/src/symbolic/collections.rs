@@ -125,11 +125,10 @@ impl Machine<'_> {
 
     /// Whether a dictionary's keys can be taken to be in the order in which it lists them.
     fn keeps_its_order(&mut self, keys: &Array) -> bool {
-        let is_input = |term: Term| self.terms.applied(term).is_some_and(|it| self.input_symbols.contains_key(&it));
         let named = |term: Term| matches!(&self.terms[term].kind, Kind::Text(key) if key.as_array_index().is_none());
         let key = |part: &super::array::Part| part.element.term();
         // An input could have been built in the order in which it lists its keys.
-        let whole_input = matches!(&keys.parts[..], [only] if only.run.is_some() && is_input(key(only)));
+        let whole_input = matches!(&keys.parts[..], [only] if only.run.is_some() && self.is_input(key(only)));
         let hunting = matches!(self.settings.loops, Loops::Bounded(_)) && !self.settings.faithful;
         hunting || whole_input || keys.parts.iter().map(key).all(named) || self.terms[keys.length].range == Range::ZERO
     }

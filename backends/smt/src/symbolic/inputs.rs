@@ -82,6 +82,10 @@ impl Machine<'_> {
         builder.inputs
     }
 
+    pub fn is_input(&self, term: Term) -> bool {
+        self.terms.applied(term).is_some_and(|symbol| self.input_symbols.contains_key(&symbol))
+    }
+
     /// What ranges show of every input that satisfies `condition`.
     pub fn input_facts(&mut self, inputs: &Inputs, condition: Term) -> InputFacts {
         let mut facts = InputFacts::new();
