@@ -294,17 +294,22 @@ impl Timeline {
         let mut totals = Vec::new();
         for clocked in &self.loops {
             for trace in clocked.instance.traces.iter().filter(|it| terms[it.now].sort == Sort::Int).collect_vec() {
-                let (now, first) = (clocked.now(terms, trace.now), terms.replace(trace.now, clocked.instance.round, ZERO));
+                let (now, first) =
+                    (clocked.now(terms, trace.now), terms.replace(trace.now, clocked.instance.round, ZERO));
                 totals.push((terms.sub(now, first), trace, clocked.clock));
             }
         }
         let mut found = IndexSet::new();
         for &(total, trace, clock) in &totals {
             let divisions = terms.inside([trace.next]).into_iter().filter_map(|term| terms.parts(term, Kind::Div));
-            for [dividend, divisor] in divisions.filter(|&[a, b]| terms[a].open && !terms[b].open).take(2).collect_vec() {
-                let multiples = terms.linear(&[(dividend, 1)]).multiples.into_iter().filter(|(term, _)| terms[*term].open);
+            for [dividend, divisor] in divisions.filter(|&[a, b]| terms[a].open && !terms[b].open).take(2).collect_vec()
+            {
+                let multiples =
+                    terms.linear(&[(dividend, 1)]).multiples.into_iter().filter(|(term, _)| terms[*term].open);
                 let Ok((varying, factor)) = multiples.collect_vec().into_iter().exactly_one() else { continue };
-                let fixed = terms.parts::<2>(varying, Kind::Mul).and_then(|sides| sides.into_iter().find(|&it| !terms[it].open));
+                let fixed = terms
+                    .parts::<2>(varying, Kind::Mul)
+                    .and_then(|sides| sides.into_iter().find(|&it| !terms[it].open));
                 let rate = terms.scale(factor, fixed.unwrap_or(ONE));
                 let falls = trace.growth.is_some_and(|growth| growth.high <= 0.0);
                 let (total, below) = (if falls { terms.neg(total) } else { total }, terms.plus(divisor, -1));

@@ -8,7 +8,7 @@ use super::problem::{Evidence, Problem, Question};
 use super::values::map_numbers;
 use super::{Finding, Search};
 use crate::numbers::rounding::Refiner;
-use crate::smtlib::{Answer, Interrupted, Model, Detail, Query};
+use crate::smtlib::{Answer, Detail, Interrupted, Model, Query};
 use crate::term::{EXACT_LIMIT, Kind, Sort, Substitution, Term};
 
 const NEIGHBOURS: usize = 150;
@@ -47,7 +47,8 @@ impl Search<'_> {
         }
         let terms = &mut problem.machine.terms;
         // Z3 counts little of its work on these, and what it does not decide soon it seldom decides.
-        let costly = effort.detail == Detail::Exact && terms.inside(assertions.iter().copied()).iter().any(|&it| terms.is_costly(it));
+        let costly = effort.detail == Detail::Exact
+            && terms.inside(assertions.iter().copied()).iter().any(|&it| terms.is_costly(it));
         let effort = if costly { Effort { rlimit: effort.rlimit.min(COSTLY_RLIMIT), ..effort } } else { effort };
         let refiner = Refiner::new(terms, assertions);
         let leaves = if question.is_some() { &problem.leaves[..] } else { &[] };
@@ -56,7 +57,8 @@ impl Search<'_> {
         let mut query = Query::new(terms, assertions, &wanted, effort.detail);
         let stop = self.session.spent + 2 * effort.rlimit;
         // A lemma is true whatever is asked, so those of an earlier attempt on the same terms still serve.
-        let relevant: &[Term] = if question.is_some() && assertions.contains(&problem.wanted) { &problem.lemmas } else { &[] };
+        let relevant: &[Term] =
+            if question.is_some() && assertions.contains(&problem.wanted) { &problem.lemmas } else { &[] };
         query.add(terms, relevant, &[]);
         for _ in 0..=effort.refinements {
             let mut answer = self.session.check(&mut query, effort.rlimit)?;
@@ -168,10 +170,13 @@ impl Search<'_> {
     fn whole_quotient(&mut self, problem: &Problem, formula: Term) -> Option<(Term, Term)> {
         let (machine, terms) = (&problem.machine, &problem.machine.terms);
         let divisions = terms.inside([formula]).into_iter().filter_map(|term| terms.parts(term, Kind::Div));
-        let pairs = divisions.filter(|&[dividend, _]| terms[dividend].range.magnitude() > EXACT_LIMIT).flat_map(|[dividend, divisor]| {
-            let is_input = move |term: &Term| machine.is_input(*term) && terms[*term].range.covers(terms[divisor].range);
-            terms.inside([dividend]).into_iter().filter(is_input).map(move |input| (input, divisor))
-        });
+        let pairs = divisions.filter(|&[dividend, _]| terms[dividend].range.magnitude() > EXACT_LIMIT).flat_map(
+            |[dividend, divisor]| {
+                let is_input =
+                    move |term: &Term| machine.is_input(*term) && terms[*term].range.covers(terms[divisor].range);
+                terms.inside([dividend]).into_iter().filter(is_input).map(move |input| (input, divisor))
+            },
+        );
         self.random.choice(pairs.collect_vec()).filter(|_| self.random.bool())
     }
 

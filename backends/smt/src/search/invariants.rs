@@ -9,7 +9,7 @@ use num_traits::{One, Signed, Zero};
 
 use super::candidates::Timeline;
 use super::theory::{Reach, Theory};
-use crate::smtlib::{Answer, Interrupted, Detail, Query, Session};
+use crate::smtlib::{Answer, Detail, Interrupted, Query, Session};
 use crate::symbolic::{Facts, Machine};
 use crate::term::{Domain, Sort, Substitution, Term, Terms, ZERO};
 
@@ -59,12 +59,7 @@ impl<'t> Induction<'t> {
         }
         theory.compare_rounds(machine);
         let premise = self.timeline.premise(&mut machine.terms);
-        Query::new(
-            &mut machine.terms,
-            &[theory.assertions, now, next, vec![premise]].concat(),
-            mentioned,
-            detail,
-        )
+        Query::new(&mut machine.terms, &[theory.assertions, now, next, vec![premise]].concat(), mentioned, detail)
     }
 
     /// Houdini: the most candidates that hold at the start and, together with `known` lemmas, keep each other true.
@@ -73,7 +68,9 @@ impl<'t> Induction<'t> {
         machine: &mut Machine,
         session: &mut Session,
         candidates: &[Term],
-        known: &[Term], detail: Detail) -> Result<Vec<Term>, Interrupted> {
+        known: &[Term],
+        detail: Detail,
+    ) -> Result<Vec<Term>, Interrupted> {
         if candidates.is_empty() {
             return Ok(Vec::new());
         }
@@ -109,7 +106,9 @@ impl<'t> Induction<'t> {
         &self,
         machine: &mut Machine,
         session: &mut Session,
-        known: &[Term], detail: Detail) -> Result<Vec<Term>, Interrupted> {
+        known: &[Term],
+        detail: Detail,
+    ) -> Result<Vec<Term>, Interrupted> {
         session.note("looking for sums that no step changes");
         let terms = &mut machine.terms;
         let features = self.timeline.features(terms).into_iter().map(|feature| feature.term);

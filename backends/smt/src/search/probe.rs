@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::theory::Theory;
 use super::values::{is_value, size};
 use super::{Search, prepared};
-use crate::smtlib::{Answer, Interrupted, Detail, Query, Session};
+use crate::smtlib::{Answer, Detail, Interrupted, Query, Session};
 use crate::symbolic::{Flow, InputFacts, Inputs, Known, Loops, Machine, Settings, TooLarge};
 use crate::term::{FALSE, TRUE, Term};
 use crate::{Encoding, Options, Probe, Solver};

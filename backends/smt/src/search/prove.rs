@@ -8,7 +8,7 @@ use super::invariants::{Induction, learn};
 use super::problem::Problem;
 use super::theory::Theory;
 use super::{Finding, Search};
-use crate::smtlib::{Interrupted, Detail};
+use crate::smtlib::{Detail, Interrupted};
 use crate::term::{TRUE, Term, Terms};
 
 const GENERATIONS: usize = 3;
@@ -38,7 +38,12 @@ fn is_costly(terms: &Terms, roots: &[Term]) -> bool {
 
 impl Search<'_> {
     /// By what each loop does in the rounds that the assertions read. `Exact` is skipped where it adds nothing.
-    pub(super) fn is_absurd(&mut self, problem: &mut Problem, theory: &Theory, detail: Detail) -> Result<bool, Interrupted> {
+    pub(super) fn is_absurd(
+        &mut self,
+        problem: &mut Problem,
+        theory: &Theory,
+        detail: Detail,
+    ) -> Result<bool, Interrupted> {
         let mut theory = theory.clone();
         for generation in 0..if detail == Detail::Exact { 2 } else { GENERATIONS } {
             if !theory.grow(&mut problem.machine) && generation > 0 {

@@ -62,7 +62,8 @@ impl Spelling {
     pub fn complete(&self, terms: &Terms, model: &mut Model) {
         for (&text, Spelled { length, units }) in &self.texts {
             let read = |term: Term| model.rational(terms, term).map(|value| crate::term::to_double(&value));
-            let units = read(*length).and_then(|length| units.iter().take(length as usize).map(|&it| Some(read(it)? as u16)).collect());
+            let units = read(*length)
+                .and_then(|length| units.iter().take(length as usize).map(|&it| Some(read(it)? as u16)).collect());
             model.set(text, units.map(Constant::Text));
         }
     }
@@ -70,16 +71,21 @@ impl Spelling {
     fn text(&mut self, terms: &mut Terms, term: Term, size: usize) -> Option<Spelled> {
         let (kind, args) = (terms[term].kind.clone(), terms[term].args.clone());
         Some(match (kind, &args[..]) {
-            (Kind::Text(text), _) => Spelled { length: terms.int(text.len()), units: text.iter().map(|&it| terms.int(it)).collect() },
+            (Kind::Text(text), _) => {
+                Spelled { length: terms.int(text.len()), units: text.iter().map(|&it| terms.int(it)).collect() }
+            }
             (Kind::Apply(_), _) => {
                 let length = terms.unknown("length", Domain::integers(Range::new(0.0, size as f64)), &[]);
-                let units = (0..size).map(|_| terms.unknown("unit", Domain::integers(Range::new(0.0, u16::MAX.into())), &[]));
+                let units =
+                    (0..size).map(|_| terms.unknown("unit", Domain::integers(Range::new(0.0, u16::MAX.into())), &[]));
                 let units = units.collect_vec();
                 cut_to(terms, length, units)
             }
             (Kind::Ite, [condition, a, b]) => {
                 let (condition, a, b) = (self.others[condition], &self.texts[a], &self.texts[b]);
-                let units = (0..a.units.len().max(b.units.len())).map(|at| terms.ite(condition, a.unit(at), b.unit(at))).collect();
+                let units = (0..a.units.len().max(b.units.len()))
+                    .map(|at| terms.ite(condition, a.unit(at), b.unit(at)))
+                    .collect();
                 Spelled { length: terms.ite(condition, a.length, b.length), units }
             }
             (Kind::Concat, [a, b]) => {
@@ -97,7 +103,9 @@ impl Spelling {
                 let rest = terms.sub(text.length, start);
                 let taken = terms.min(count, rest);
                 let most = text.units.len().min(terms[count].range.high as usize);
-                let units = (0..most).map(|at| by_value(terms, start, text.units.len(), ZERO, |start| text.unit(start + at))).collect();
+                let units = (0..most)
+                    .map(|at| by_value(terms, start, text.units.len(), ZERO, |start| text.unit(start + at)))
+                    .collect();
                 let length = terms.max(taken, ZERO);
                 cut_to(terms, length, units)
             }
@@ -109,7 +117,8 @@ impl Spelling {
     fn digits(&mut self, terms: &mut Terms, number: Term) -> Spelled {
         let (range, width) = (terms[number].range, |value: f64| format!("{:.0}", value.clamp(0.0, 1e16)).len());
         let count = width(range.high).min(DIGITS.max(width(range.low)));
-        let digits = (0..count).map(|_| terms.unknown("digit", Domain::integers(Range::new(0.0, 9.0)), &[])).collect_vec();
+        let digits =
+            (0..count).map(|_| terms.unknown("digit", Domain::integers(Range::new(0.0, 9.0)), &[])).collect_vec();
         let (mut sum, mut length) = (ZERO, terms.int(1));
         for (place, &digit) in digits.iter().enumerate() {
             let (weight, longer) = (terms.int(10u64.pow(place as u32)), terms.int(place + 1));
@@ -118,14 +127,18 @@ impl Spelling {
         }
         self.conditions.push(terms.equal(sum, number));
         let codes = digits.iter().map(|&digit| terms.plus(digit, b'0'.into())).collect_vec();
-        let unit = |at: usize| by_value(terms, length, count, ZERO, |length| length.checked_sub(at + 1).map_or(ZERO, |it| codes[it]));
+        let unit = |at: usize| {
+            by_value(terms, length, count, ZERO, |length| length.checked_sub(at + 1).map_or(ZERO, |it| codes[it]))
+        };
         Spelled { length, units: (0..count).map(unit).collect() }
     }
 
     fn other(&mut self, terms: &mut Terms, term: Term) -> Option<Term> {
         let (kind, args) = (terms[term].kind.clone(), terms[term].args.clone());
         let texts = args.iter().filter_map(|arg| self.texts.get(arg)).collect_vec();
-        let places = |terms: &mut Terms, text: &Spelled, wanted: &Spelled| (0..=text.units.len()).map(|at| text.has_at(terms, wanted, at)).collect_vec();
+        let places = |terms: &mut Terms, text: &Spelled, wanted: &Spelled| {
+            (0..=text.units.len()).map(|at| text.has_at(terms, wanted, at)).collect_vec()
+        };
         Some(match (kind, &texts[..]) {
             (_, []) => {
                 let new = args.iter().map(|arg| self.others[arg]).collect_vec();
@@ -186,7 +199,8 @@ impl Spelled {
 
     /// When a match can end at each place, given when it can start at each.
     fn advance(&self, terms: &mut Terms, pattern: &Regex, starts: Vec<Term>) -> Vec<Term> {
-        let either = |terms: &mut Terms, a: &[Term], b: &[Term]| a.iter().zip(b).map(|(&a, &b)| terms.or(a, b)).collect_vec();
+        let either =
+            |terms: &mut Terms, a: &[Term], b: &[Term]| a.iter().zip(b).map(|(&a, &b)| terms.or(a, b)).collect_vec();
         let none = vec![FALSE; starts.len()];
         match pattern {
             Regex::Class(ranges) => {
@@ -208,7 +222,8 @@ impl Spelled {
             }),
             Regex::Repeat { inner, min, max } => {
                 let (mut ends, mut reached) = (none, starts);
-                let (least, rounds) = ((*min as usize).min(reached.len()), max.map_or(usize::MAX, |max| (max - min) as usize));
+                let (least, rounds) =
+                    ((*min as usize).min(reached.len()), max.map_or(usize::MAX, |max| (max - min) as usize));
                 for round in 0..=least + rounds.min(reached.len()) {
                     if round >= least {
                         ends = either(terms, &ends, &reached);

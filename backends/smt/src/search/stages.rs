@@ -118,7 +118,8 @@ impl<'a> Search<'a> {
         // Each stage gets a share of the budget, so that the later ones still have some.
         let hypothesis = problem.wanted;
         let mut is_enough = |search: &mut Self, problem: &mut Problem, theory: &Theory| {
-            Ok(search.is_absurd(problem, theory, Detail::Opaque)? || search.is_absurd(problem, theory, Detail::Exact)?)
+            Ok(search.is_absurd(problem, theory, Detail::Opaque)?
+                || search.is_absurd(problem, theory, Detail::Exact)?)
         };
         if self.with_share(0.55, |search| search.with_invariants(problem, hypothesis, &mut theory, &mut is_enough))? {
             return self.proved(question, problem, "inferred loop invariants");
@@ -128,7 +129,11 @@ impl<'a> Search<'a> {
             && let Some(mut expanded) = self.pose(question, Settings::new(Encoding::Arithmetic, Loops::Expanded))
             && expanded.is_flat()
         {
-            attempt!(self.with_share(0.6, |search| search.flat(question, &mut expanded, Effort { refinements: 6, ..THOROUGH })));
+            attempt!(self.with_share(0.6, |search| search.flat(
+                question,
+                &mut expanded,
+                Effort { refinements: 6, ..THOROUGH }
+            )));
         }
         attempt!(self.with_share(0.5, |search| search.bounded(question, up_to(14), LONG_TEXT)));
         attempt!(self.bounded(question, Settings { distinct_elements: 2, ..up_to(LONG) }, SHORT_TEXT));
@@ -199,7 +204,10 @@ impl<'a> Search<'a> {
         problem: &mut Problem,
         method: &'static str,
     ) -> Result<Settled, Interrupted> {
-        assert!(!matches!(problem.machine.settings.loops, Loops::Bounded(_)) && problem.spelling.is_none(), "a bounded search proves nothing");
+        assert!(
+            !matches!(problem.machine.settings.loops, Loops::Bounded(_)) && problem.spelling.is_none(),
+            "a bounded search proves nothing"
+        );
         let ends =
             question == Question::Satisfies || self.always_ends(problem)? || self.ends_when_expanded(question, problem);
         Ok(Settled::Impossible(Proof { method, settings: problem.machine.settings.clone(), ends }))

@@ -8,7 +8,7 @@ use itertools::{Itertools, iproduct};
 use super::Search;
 use super::problem::Problem;
 use super::theory::{Instance, Reach, Theory};
-use crate::smtlib::{Answer, Interrupted, Detail, Query};
+use crate::smtlib::{Answer, Detail, Interrupted, Query};
 use crate::symbolic::{Facts, Sym};
 use crate::term::{FALSE, Kind, Sort, TRUE, Term, Terms};
 
@@ -50,10 +50,14 @@ impl Search<'_> {
         let endless = terms.and_not(instance.premise, instance.ends);
         round.include(terms, TRUE, Facts::of(endless));
         // Any function of the round may serve, so what the loop compares does too.
-        let compared = terms.inside([instance.continues]).into_iter().filter_map(|term| terms.parts::<2>(term, Kind::Le));
+        let compared =
+            terms.inside([instance.continues]).into_iter().filter_map(|term| terms.parts::<2>(term, Kind::Le));
         let quantities = instance.traces.iter().map(|trace| trace.now).chain(compared.flatten()).unique().collect_vec();
         let rounds = [instance.last, terms.plus(instance.last, 1)];
-        let changes = quantities.into_iter().map(|it| rounds.map(|round| terms.replace(it, instance.round, round)).into()).collect_vec();
+        let changes = quantities
+            .into_iter()
+            .map(|it| rounds.map(|round| terms.replace(it, instance.round, round)).into())
+            .collect_vec();
         let measures = measures(terms, &changes);
         theory.state(machine, round, Reach::All);
         theory.grow(machine);
@@ -98,7 +102,8 @@ impl Search<'_> {
         let [escaping, mut making] =
             [escapes, made].map(|hypothesis| Theory::new(machine, hypothesis, &problem.inputs.facts));
         making.grow(machine);
-        Ok(self.descends(&mut machine.terms, &making.assertions, measures)? && self.is_absurd(problem, &escaping, Detail::Opaque)?)
+        Ok(self.descends(&mut machine.terms, &making.assertions, measures)?
+            && self.is_absurd(problem, &escaping, Detail::Opaque)?)
     }
 
     /// Whether some of the measures, taken in order like the digits of a number, fall at every step.
@@ -152,7 +157,8 @@ fn changes(now: &Sym, next: &Sym) -> Vec<(Term, Term)> {
 fn measures(terms: &mut Terms, changes: &[(Term, Term)]) -> Vec<Measure> {
     let mut sized = |term: Term| if terms[term].sort == Sort::String { terms.length(term) } else { term };
     let changes = changes.iter().map(|&(now, next)| (sized(now), sized(next))).collect_vec();
-    let changes = changes.into_iter().filter(|&(now, _)| terms[now].sort.is_numeric() && !terms.is_constant(now)).collect_vec();
+    let changes =
+        changes.into_iter().filter(|&(now, _)| terms[now].sort.is_numeric() && !terms.is_constant(now)).collect_vec();
     let mut quantities = Vec::new();
     for &(now, next) in changes.iter().filter(|(now, next)| now != next) {
         let [low, high] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| terms.double(end));

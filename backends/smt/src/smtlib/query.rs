@@ -44,7 +44,8 @@ impl Query {
     /// Terms that are added later may do nothing to strings that these do not.
     pub fn new(terms: &mut Terms, assertions: &[Term], mentioned: &[Term], detail: Detail) -> Self {
         let reads_text = |&term: &Term| {
-            terms.is_string_operation(term) || terms.applied(term).is_some_and(|it| terms.symbol_name(it) == "number_text")
+            terms.is_string_operation(term)
+                || terms.applied(term).is_some_and(|it| terms.symbol_name(it) == "number_text")
         };
         let reads_text = terms.inside(assertions.iter().chain(mentioned).copied()).iter().any(reads_text);
         let mut query = Self {

@@ -257,7 +257,12 @@ impl Machine<'_> {
                 solved.push((now, if self.terms[now].sort == Sort::Real { self.terms.real(value) } else { value }));
             }
         }
-        solved.extend(self.twins(stable, first, &solved).into_iter().map(|(twin, kept)| (twin, self.terms.replace(kept, stable.round, round))).collect::<Vec<_>>());
+        solved.extend(
+            self.twins(stable, first, &solved)
+                .into_iter()
+                .map(|(twin, kept)| (twin, self.terms.replace(kept, stable.round, round)))
+                .collect::<Vec<_>>(),
+        );
         let mut substitution = Substitution::new(&self.terms, solved);
         let mut change = |terms: &mut Terms, term| substitution.apply(terms, term);
         let added: Vec<_> = stable.state.iter().zip(&stable.next).map(added_parts).collect();
@@ -282,7 +287,9 @@ impl Machine<'_> {
     fn twins(&mut self, stable: &Stable, first: &Sym, solved: &[(Term, Term)]) -> Vec<(Term, Term)> {
         let leaves = itertools::izip!(&stable.state, slots(first), &stable.next);
         let leaves = leaves.filter_map(|(now, start, next)| Some([now.leaf()?, start.leaf()?, next.leaf()?]));
-        let mut leaves: Vec<_> = leaves.filter(|[now, ..]| !self.terms.is_constant(*now) && solved.iter().all(|(it, _)| it != now)).collect();
+        let mut leaves: Vec<_> = leaves
+            .filter(|[now, ..]| !self.terms.is_constant(*now) && solved.iter().all(|(it, _)| it != now))
+            .collect();
         let mut twins = Vec::new();
         while let Some([now, start, next]) = leaves.pop() {
             let mut is_twin = |&&[other, other_start, other_next]: &&[Term; 3]| {
@@ -303,7 +310,8 @@ impl Machine<'_> {
         };
         let (own, added) = growth(at)?;
         let inner = self.summaries.iter().map(|summary| summary.continues);
-        let searched: Vec<_> = self.terms.inside(inner).into_iter().filter_map(|term| self.terms.applied(term)).collect();
+        let searched: Vec<_> =
+            self.terms.inside(inner).into_iter().filter_map(|term| self.terms.applied(term)).collect();
         let mut others = (0..stable.state.len()).filter(|&other| other != at).filter_map(growth);
         let twin = others.find(|(other, also)| {
             let is_searched = |leaf: &Term| self.terms.applied(*leaf).is_some_and(|it| searched.contains(&it));
@@ -324,7 +332,8 @@ impl Machine<'_> {
         let exit = self.left_early(stable.flow.clone());
         let mut flow = self.either(left, exit, otherwise);
         for at in 0..stable.state.len() {
-            if let Some((unknown, known)) = self.pushed_every_round(stable, at).or_else(|| self.kept_twice(stable, at)) {
+            if let Some((unknown, known)) = self.pushed_every_round(stable, at).or_else(|| self.kept_twice(stable, at))
+            {
                 let swap = |sym: Sym| with_element(&sym, &unknown, &known);
                 (flow.value, flow.next) = (flow.value.map(swap), flow.next.map(swap));
             }

@@ -363,12 +363,12 @@ impl Terms {
 
     pub fn min(&mut self, a: Term, b: Term) -> Term {
         let ordered = self.le(a, b);
-        self.ite(ordered, a, b)
+        if ordered != TRUE && self.le(b, a) == TRUE { b } else { self.ite(ordered, a, b) }
     }
 
     pub fn max(&mut self, a: Term, b: Term) -> Term {
         let ordered = self.le(b, a);
-        self.ite(ordered, a, b)
+        if ordered != TRUE && self.le(a, b) == TRUE { b } else { self.ite(ordered, a, b) }
     }
 
     pub fn abs(&mut self, a: Term) -> Term {

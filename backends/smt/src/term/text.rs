@@ -122,7 +122,9 @@ impl Terms {
         let has_other_than_digits = |wanted: JsString| wanted.iter().any(|unit| !(0x30..=0x39).contains(unit));
         match (self.known_text(text), self.known_text(wanted)) {
             (Some(text), Some(wanted)) => text.find(&wanted).map_or((FALSE, ZERO), |at| (TRUE, self.int(at))),
-            (_, wanted) if self[text].kind == DIGITS && wanted.clone().is_some_and(has_other_than_digits) => (FALSE, ZERO),
+            (_, wanted) if self[text].kind == DIGITS && wanted.clone().is_some_and(has_other_than_digits) => {
+                (FALSE, ZERO)
+            }
             _ => (
                 self.builtin("str.contains", &[text, wanted], Sort::Bool),
                 self.builtin("str.indexof", &[text, wanted, ZERO], Sort::Int),
@@ -143,7 +145,9 @@ impl Terms {
         let read = self.opaque("digits_value", Domain::of(Sort::Int), &[term]);
         let (length, range) = (self.length(term), self[number].range);
         let mut facts = vec![self.equal(read, number), self.lt(ZERO, length)];
-        for digits in (1..=16).filter(|&digits| 10f64.powi(digits - 1) <= range.high.max(1.0) && 10f64.powi(digits + 1) > range.low) {
+        for digits in (1..=16)
+            .filter(|&digits| 10f64.powi(digits - 1) <= range.high.max(1.0) && 10f64.powi(digits + 1) > range.low)
+        {
             let (limit, digits) = (self.double(10f64.powi(digits)), self.int(digits));
             let (small, short) = (self.lt(number, limit), self.le(length, digits));
             facts.push(self.equal(small, short));
@@ -173,7 +177,8 @@ impl Terms {
                 // Adjacent parts of one string make a longer part.
                 if let Some([text, start, count]) = self.parts(b, SUBSTRING) {
                     let end = self.add(start, count);
-                    let [before, longer] = [start, end].map(|end| self.raw(SUBSTRING, &[text, ZERO, end], Sort::String));
+                    let [before, longer] =
+                        [start, end].map(|end| self.raw(SUBSTRING, &[text, ZERO, end], Sort::String));
                     let adjacent = [self.le(ZERO, start), self.le(ZERO, count), self.equal(a, before)];
                     let (adjacent, same) = (self.all(adjacent), self.equal(term, longer));
                     facts.push(self.implies(adjacent, same));
