@@ -2,6 +2,7 @@
 
 mod row;
 mod scale;
+mod search;
 mod simulation;
 mod specs;
 
@@ -25,6 +26,9 @@ const FAMILIES: &[(&str, Family)] = &[
     ("specs-rerun", specs::rerun),
     ("specs-editor", scale::editor),
     ("specs-growth", scale::growth),
+    ("search-deep", search::deep_bugs),
+    ("search-three-faults", search::three_faults),
+    ("search-memory", search::memory),
 ];
 
 fn main() -> ExitCode {

@@ -49,9 +49,8 @@ pub struct Report {
 }
 
 /// What `--json` prints, whatever the command line was.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
-#[schemars(title = "Eutaxy report")]
 pub enum Document {
     /// For a directory, or more than one scenario.
     Several {
@@ -70,7 +69,7 @@ pub enum Document {
     One(Box<Report>),
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Problem {
     pub message: String,
 }

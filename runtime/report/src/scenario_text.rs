@@ -197,6 +197,7 @@ impl Page {
                 "Every schedule of this shard ran."
             }
             Some(exhaustive) if exhaustive.complete => "Every schedule within the bounds ran.",
+            _ if coverage.sites.is_empty() => "Not every schedule within the bounds ran.",
             _ if coverage.every_single_fault => {
                 "Each single fault was tried, but not every schedule within the bounds ran."
             }
@@ -204,6 +205,7 @@ impl Page {
         };
         self.paragraph(&format!("No invariant failed in {schedules}. {extent} This is a bounded search, not a proof."));
         if coverage.sites.is_empty() {
+            self.paragraph("No run had a fault.");
             return;
         }
 

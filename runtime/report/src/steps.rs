@@ -48,8 +48,12 @@ pub fn key_steps(steps: &[Step], violation: &Violation) -> Vec<usize> {
     let preempted = effects().tuple_windows().filter(|&(at, next)| next_own(at).is_some_and(|own| own != next));
     let mut chosen: Vec<usize> = faulted().chain(evidence.iter().copied().take(MAX_KEY_STEPS)).unique().collect();
 
-    // Then, while there is room: where a race opened, and, with no evidence to go on, what else is likely to matter.
-    let mut more = preempted.map(|(at, _)| at).collect_vec();
+    // Then, while there is room: where a race opened and what else used that state, and, with no evidence to go on, what else is likely to matter.
+    let race = |(at, _)| {
+        let rivals = effects().filter(move |&other| other > at && steps[other].shares_state_with(&steps[at]));
+        [at].into_iter().chain(rivals.take(3))
+    };
+    let mut more = preempted.flat_map(race).collect_vec();
     if evidence.is_empty() {
         let words: HashSet<&str> =
             violation.message.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)).collect();
@@ -84,6 +88,11 @@ impl<'a> Step<'a> {
         self.results.iter().chain([&self.call]).any(|entry| violation.evidence.contains(&entry.seq))
     }
 
+    fn shares_state_with(&self, other: &Self) -> bool {
+        let same = |field| self.call.payload["args"][field] == other.call.payload["args"][field];
+        self.call.target == other.call.target && same("key") && same("object")
+    }
+
     /// The entry that places it in time. What runs other code, such as a call of an object, counts from its start.
     pub fn moment(&self) -> &'a Entry {
         let runs_code = ["DO:", "Service:", "Workflow:"].iter().any(|kind| self.call.target.starts_with(kind));
@@ -110,7 +119,11 @@ impl<'a> Step<'a> {
         }
         let Some(fields) = args.as_object() else { return String::new() };
         // The title or the invocation says these already.
-        let is_shown = |name: &str| !matches!(name, "headers" | "method" | "requestId" | "callId" | "path");
+        let is_own_object = self.call.actor.is_some() && self.call.target.starts_with("Storage:");
+        let is_shown = |name: &str| match name {
+            "headers" | "method" | "requestId" | "callId" | "path" => false,
+            _ => name != "object" || !is_own_object,
+        };
         let shown = fields.iter().filter(|(name, value)| is_shown(name) && !is_nothing(value));
         let words = shown.map(|(name, value)| match (name.as_str(), value) {
             ("url" | "messageId" | "object" | "instance", Value::String(text)) => text.clone(),
@@ -139,9 +152,12 @@ impl<'a> Step<'a> {
             };
         };
         let words = fields.iter().filter_map(|(name, value)| match (name.as_str(), value) {
-            ("lastRowId" | "headers" | "results", _) | ("ok" | "effective" | "stored" | "written", Value::Bool(true)) => None,
+            ("lastRowId" | "headers" | "results", _)
+            | ("ok" | "effective" | "stored" | "written", Value::Bool(true)) => None,
             ("ok", _) if fields.contains_key("status") => None,
             ("effective" | "stored" | "written", Value::Bool(false)) => Some("no effect".to_owned()),
+            ("changes", _) if entry.payload["args"].get("key").is_some() => None,
+            ("implicit", Value::Bool(true)) => Some("by the platform".to_owned()),
             ("changes", Value::Number(count)) => {
                 let count = count.as_u64().unwrap_or_default() as usize;
                 let is_read =

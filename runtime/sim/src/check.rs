@@ -51,8 +51,8 @@ pub fn check(platform: &dyn Platform, name: &str, options: &Options, observer: &
 struct Notes {
     tally: Tally,
     sample: Sample,
-    /// The one with the fewest choices.
-    unsupported: Option<(Unsupported, Vec<Choice>)>,
+    /// The choices of the simplest run that was unsupported.
+    unsupported: Option<Vec<Choice>>,
     unsupported_runs: u64,
     /// A violation in a run that lacked these things. If no run has them, a name is mistyped and that is the cause.
     suspect: Option<(Failing, Vec<String>)>,
@@ -100,11 +100,11 @@ fn search(session: &mut Session, notes: &mut Notes) -> Result<Conclusion> {
 }
 
 impl Notes {
-    fn visit(&mut self, mut run: Run) -> ControlFlow<Option<Failing>> {
-        if let Some(seen) = run.judgement.unsupported.take() {
+    fn visit(&mut self, run: Run) -> ControlFlow<Option<Failing>> {
+        if run.judgement.unsupported.is_some() {
             let (choices, size) = (run.choices(), |choices: &[Choice]| (count_faults(choices), choices.len()));
-            if self.unsupported.as_ref().is_none_or(|(_, known)| size(&choices) < size(known)) {
-                self.unsupported = Some((seen, choices));
+            if self.unsupported.as_ref().is_none_or(|known| size(&choices) < size(known)) {
+                self.unsupported = Some(choices);
             }
             self.unsupported_runs += 1;
             if self.unsupported_runs > MAX_UNSUPPORTED_RUNS.max(self.tally.runs / 2) {
@@ -138,8 +138,8 @@ pub fn violated(session: &mut Session, found: Failing) -> Result<Conclusion> {
 
 /// No invariant failed. That is BOUNDED only if the runs were all modelled, repeatable, and tested something.
 fn unbroken(session: &mut Session, notes: &mut Notes, every_single_fault: bool) -> Result<Conclusion> {
-    if let Some((seen, choices)) = notes.unsupported.take() {
-        return session.unsupported_run(seen, &[], &choices);
+    if let Some(choices) = notes.unsupported.take() {
+        return session.unsupported_run(&[], &choices);
     }
     if let Some(choices) = notes.sample.find_unrepeatable(session)? {
         return Ok(session.not_replayable(&choices));
@@ -151,6 +151,12 @@ fn unbroken(session: &mut Session, notes: &mut Notes, every_single_fault: bool) 
             bail!("the scenario names {name}, which exists in no run");
         }
         notes.tally.assumptions.insert(format!("No run of this shard had {name}. Another shard is taken to have it."));
+    }
+    if session.description.bounds.max_faults_per_run > 0 && notes.tally.effect_points() == 0 {
+        notes
+            .tally
+            .assumptions
+            .insert("No fault was tried: `faults` and `faultsAt` allow none at any effect of this Worker.".to_owned());
     }
     let mut invariants = session.description.invariants.iter().enumerate();
     let vacuous =

@@ -28,7 +28,7 @@ mod tests;
 mod verdict;
 
 pub use check::check;
-pub use eutaxy_refines::CompiledCore;
+pub use eutaxy_refines::{CompiledCore, Ending};
 pub use live::Live;
 pub use options::{Method, Observer, Options, Progress, Stage};
 pub use platform::{Executor, Platform};

@@ -54,9 +54,13 @@ pub trait Observer {
 impl Observer for () {}
 
 impl Options {
+    pub(crate) fn cores() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
     /// The defaults, on every core.
     pub fn new(seed: impl Into<String>) -> Self {
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = Self::cores();
         Self { seed: seed.into(), max_runs: None, budget_ms: None, method: Method::default(), jobs, shard: None }
     }
 }

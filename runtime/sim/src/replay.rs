@@ -71,7 +71,7 @@ fn rerun(session: &mut Session, pinned: &Pinned, tally: &mut Tally) -> Result<Co
     let end = session.explore(&mut strategy, &session.conditions(&dropped, faults), limits, |mut near, lesson| {
         let choices: Vec<Choice> = near.choices();
         tally.add(&mut near, if choices == made { Lesson::Redundant } else { lesson });
-        unsupported = unsupported.take().or(near.judgement.unsupported.take().map(|seen| (seen, choices)));
+        unsupported = unsupported.take().or(near.judgement.unsupported.is_some().then_some(choices));
         let failing = watched.iter().find_map(|&invariant| Failing::of(&near, invariant, &dropped));
         failing.map_or(ControlFlow::Continue(()), ControlFlow::Break)
     })?;
@@ -79,7 +79,7 @@ fn rerun(session: &mut Session, pinned: &Pinned, tally: &mut Tally) -> Result<Co
         (End::Found(failing), _) => violated(session, failing),
         (End::Diverged(route), _) => Ok(session.not_replayable(&route.choices)),
         (End::Stuck(route), _) => Ok(session.stuck(&route.choices)),
-        (_, Some((seen, choices))) => session.unsupported_run(seen, &dropped, &choices),
+        (_, Some(choices)) => session.unsupported_run(&dropped, &choices),
         (End::NothingLeft | End::OutOfBudget, None) => {
             if let Some(name) = tally.never_present() {
                 tally.assumptions.insert(format!("No run had {name}, so it counted as empty."));

@@ -9,8 +9,10 @@ use serde_json::Value;
 /// What `encodeURIComponent` escapes, and what a form does.
 const URI_COMPONENT: &AsciiSet = &FORM.remove(b'!').remove(b'~').remove(b'\'').remove(b'(').remove(b')');
 const FORM: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'*');
-/// A shorter value, such as `1` or `dev`, is hidden only where it is a whole word.
+/// A shorter value, such as `test`, is hidden only where it is a whole word.
 const MIN_PART_LENGTH: usize = 6;
+/// A shorter one, such as the `1` of `DEBUG=1`, only where it is a whole text.
+const MIN_WORD_LENGTH: usize = 4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Secrets {
@@ -39,7 +41,8 @@ impl Secrets {
                     !text[..at].ends_with(char::is_alphanumeric)
                         && !text[at + form.len()..].starts_with(char::is_alphanumeric)
                 };
-                text[at..].starts_with(form) && (form.len() >= MIN_PART_LENGTH || is_word())
+                text[at..].starts_with(form)
+                    && (form.len() >= MIN_PART_LENGTH || form.len() >= MIN_WORD_LENGTH && is_word() || text == form)
             };
             match self.forms.iter().find(is_here) {
                 Some((form, mask)) => {
@@ -61,9 +64,10 @@ impl Secrets {
 
     /// In strings and keys, and where a body was parsed into the number or the JSON that a secret spells.
     pub fn hide_in_json(&self, value: &mut Value) {
-        let spells =
-            |(secret, _): &&(String, String)| serde_json::from_str::<Value>(secret).is_ok_and(|it| it == *value);
-        let can_be_secret = value.is_object() || value.is_array() || value.to_string().len() >= 4 && value.is_number();
+        let spells = |(secret, _): &&(String, String)| {
+            secret.len() >= MIN_WORD_LENGTH && serde_json::from_str::<Value>(secret).is_ok_and(|it| it == *value)
+        };
+        let can_be_secret = value.is_object() || value.is_array() || value.is_number();
         if let Some((_, mask)) = self.plain.iter().filter(|_| can_be_secret).find(spells) {
             *value = mask.as_str().into();
             return;
@@ -139,7 +143,8 @@ mod tests {
 
     #[test]
     fn a_short_value_does_not_garble_other_words() {
-        assert_eq!(secrets("dev").hide("the device is in dev"), "the device is in [secret KEY]");
+        assert_eq!(secrets("test").hide("the latest test"), "the latest [secret KEY]");
+        assert_eq!((secrets("1").hide("msg-1#1"), secrets("1").hide("1")), ("msg-1#1".into(), "[secret KEY]".into()));
     }
 
     #[test]

@@ -20,6 +20,8 @@ use crate::run::Run;
 use crate::search::{Lesson, Strategy};
 use crate::secrets::Secrets;
 
+/// Each is a process, and more would only use up memory.
+const MAX_JOBS_PER_CORE: usize = 4;
 const TICK: Duration = Duration::from_millis(100);
 
 pub struct Session<'scope, 'a> {
@@ -71,8 +73,13 @@ pub fn with_session<T>(
     let description = first.describe()?;
     let secrets = Secrets::new(&description.secrets);
     let (book, judge) = (Book::default(), Judge::new(&description, platform)?);
-    let workshop =
-        Workshop { platform, book: &book, judge: &judge, jobs: options.jobs.max(1), queue: Queue::default() };
+    let workshop = Workshop {
+        platform,
+        book: &book,
+        judge: &judge,
+        jobs: options.jobs.clamp(1, MAX_JOBS_PER_CORE * Options::cores()),
+        queue: Queue::default(),
+    };
     let outcome = std::thread::scope(|scope| {
         work(&mut Session {
             description: &description,

@@ -70,10 +70,10 @@ impl Session<'_, '_> {
         Ok(Some(Conclusion { finding, run, exhaustive: None }))
     }
 
-    /// Runs it again for the source line.
-    pub fn unsupported_run(&mut self, seen: Unsupported, dropped: &[String], choices: &[Choice]) -> Result<Conclusion> {
+    /// For a run that was unsupported. Runs it again, for the source line.
+    pub fn unsupported_run(&mut self, dropped: &[String], choices: &[Choice]) -> Result<Conclusion> {
         let run = self.run(&self.logged(dropped, count_faults(choices)), choices.to_vec())?;
-        let seen = run.judgement.unsupported.clone().unwrap_or(seen);
+        let Some(seen) = run.judgement.unsupported.clone() else { return Ok(self.not_replayable(choices)) };
         Ok(Conclusion { run, ..self.unsupported(seen, Some(choices)) })
     }
 
@@ -114,6 +114,7 @@ impl Session<'_, '_> {
     ) -> Checked {
         let (description, options) = (self.description, self.options);
         let mut bounds = description.bounds.clone();
+        bounds.faults_at.iter_mut().flatten().for_each(|site| self.secrets.hide_in_json(site));
         bounds.budget_ms = options.budget_ms.or(bounds.budget_ms);
         (bounds.max_runs, bounds.shard) = (options.max_runs, options.shard.map(|shard| shard.to_string()));
 

@@ -23,7 +23,13 @@ fn observed_inputs_are_checked_first_whatever_their_types() {
         texts.iter().map(arguments).collect()
     };
     let mut target = Target::of_module(&project.join("m.ts")).unwrap().unwrap();
-    let fees = ["[{ cents: 5 }]", "[{ cents: 5 }, undefined]", "[{ cents: 0 }]", "[{ cents: 7, id: 1 }, 3]", "[{ cents: 900 }]"];
+    let fees = [
+        "[{ cents: 5 }]",
+        "[{ cents: 5 }, undefined]",
+        "[{ cents: 0 }]",
+        "[{ cents: 7, id: 1 }, 3]",
+        "[{ cents: 900 }]",
+    ];
     target.observed.extend([("fee".to_owned(), calls(&fees)), ("run".to_owned(), calls(&["[{ cents: 1 }]"]))]);
 
     let options = Options { samples: 100, cache: false, ..Options::default() };

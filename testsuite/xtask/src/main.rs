@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's own tasks. Imports nothing, so that it compiles in a moment on a bare machine.
 
+mod browser;
 mod setup;
 mod shell;
 mod tasks;
@@ -21,7 +22,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("setup", [])) => setup::run(),
         Some(("demo", [])) => setup::run().and_then(|()| tasks::demo()),
-        Some(("test", filter)) => setup::run().and_then(|()| tasks::test(filter)),
+        Some(("test", filter)) => setup::for_tests().and_then(|()| tasks::test(filter)),
         Some(("fmt", [])) => setup::npm_packages().and_then(|()| tasks::format()),
         Some(("bench", filter)) => setup::run().and_then(|()| tasks::bench(filter)),
         Some(("package", [])) => setup::binary_only().and_then(|()| tasks::package()),

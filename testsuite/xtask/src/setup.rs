@@ -14,6 +14,14 @@ pub fn run() -> Result {
     build_and_fetch(&["lean", "npm"])
 }
 
+/// Without a browser only the page's test fails, so the others still run.
+pub fn for_tests() -> Result {
+    thread::scope(|scope| {
+        scope.spawn(|| crate::browser::ensure().unwrap_or_else(|error| eprintln!("warning: {error}")));
+        run()
+    })
+}
+
 /// Leaves out the toolchains that only running the binary needs.
 pub fn binary_only() -> Result {
     build_and_fetch(&[])

@@ -6,12 +6,13 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use crate::steps::{Step, clip, duration, key_steps, steps};
+use crate::steps::{Step, clip, duration, key_steps, source_text, steps};
 use crate::{Finding, ScenarioVerdict, Trace, Violation, plural};
 
 const STYLE: &str = include_str!("page.css");
 /// Of one payload. The JSON report has the rest.
 const MAX_PAYLOAD_LETTERS: usize = 20_000;
+const MAX_FLAT_LETTERS: usize = 60;
 const LANE_HUES: [u16; 6] = [215, 160, 285, 25, 190, 330];
 
 pub fn render_page(verdict: &ScenarioVerdict, trace: &Trace) -> String {
@@ -91,7 +92,8 @@ fn timeline(steps: &[Step], violation: Option<&Violation>) -> String {
         return String::new();
     }
     let lanes: IndexSet<&str> = steps.iter().map(lane).collect();
-    let place = |lane: usize| format!("grid-column:{};--hue:{}", lane + 2, LANE_HUES[lane % LANE_HUES.len()]);
+    let hue = |lane: usize| LANE_HUES[lane % LANE_HUES.len()];
+    let place = |lane: usize| format!("grid-column:{};--hue:{}", lane + 2, hue(lane));
     let mut html = format!("<section class=\"timeline\" aria-label=\"The run\" style=\"--lanes:{}\">\n", lanes.len());
     html += "<div class=\"corner\" aria-hidden=\"true\"></div>\n";
     for (at, name) in lanes.iter().enumerate() {
@@ -103,7 +105,10 @@ fn timeline(steps: &[Step], violation: Option<&Violation>) -> String {
     }
     for (at, step) in steps.iter().enumerate() {
         let (number, row, time) = (at + 1, at + 2, duration(step.moment().at_ms));
-        let place = place(lanes.get_index_of(lane(step)).unwrap_or_default());
+        // In an object's lane, a step takes the colour of the invocation that it serves.
+        let own = lanes.get_index_of(lane(step)).unwrap_or_default();
+        let served = lanes.get_index_of(step.call.invocation.as_str()).unwrap_or(own);
+        let place = format!("grid-column:{};--hue:{}", own + 2, hue(served));
         html += &format!("<div class=\"when\" style=\"grid-row:{row}\"><b>{number}</b> {time}</div>\n");
         html += &format!(
             "<details id=\"step-{number}\" class=\"step {}\" style=\"{place};grid-row:{row}\">\n<summary>{}</summary>\n{}</details>\n",
@@ -156,8 +161,25 @@ fn particulars(step: &Step) -> String {
         [only] => payload.insert("result".to_owned(), only.payload["result"].clone()),
         several => payload.insert("results".to_owned(), several.iter().map(|it| it.payload.clone()).collect()),
     };
-    let payload: String = format!("{:#}", Value::Object(payload)).chars().take(MAX_PAYLOAD_LETTERS).collect();
+    let payload: String = laid_out(&Value::Object(payload), "").chars().take(MAX_PAYLOAD_LETTERS).collect();
     format!("{}<pre>{}</pre>\n", source.format(""), escape(&payload))
+}
+
+/// As JavaScript, with a line for each part only where the whole is too long for one.
+fn laid_out(value: &Value, indent: &str) -> String {
+    let (flat, inner) = (source_text(value), format!("{indent}  "));
+    let lines = |parts: Vec<String>| parts.iter().map(|part| format!("{inner}{part},\n")).join("") + indent;
+    match value {
+        _ if flat.len() + indent.len() <= MAX_FLAT_LETTERS || value.get("$").is_some() => flat,
+        Value::Array(elements) => format!("[\n{}]", lines(elements.iter().map(|it| laid_out(it, &inner)).collect())),
+        Value::Object(fields) => {
+            format!(
+                "{{\n{}}}",
+                lines(fields.iter().map(|(key, it)| format!("{key}: {}", laid_out(it, &inner))).collect())
+            )
+        }
+        _ => flat,
+    }
 }
 
 fn escape(text: &str) -> String {

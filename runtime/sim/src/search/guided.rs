@@ -89,6 +89,18 @@ impl Guided {
         self.opening.extend(switches.into_iter().map(exactly).chain(shuffles).chain(faults.map(exactly)));
     }
 
+    /// A single fault has been tried only once each of its variants has: the other stale value, the other slowness.
+    fn open_variants(&mut self, run: &Run) {
+        let choices = run.choices();
+        let [Choice::Fault { at: struck, .. }] = choices[..] else { return };
+        let after_fault = run.points.iter().skip_while(|point| point.choice().is_none()).nth(1);
+        if let Some(menu @ Menu::Pick { at, .. }) = after_fault.map(|point| &point.menu)
+            && at.target == struck.target
+        {
+            self.opening.extend(menu.departures().map(|pick| Opening::Run(Mutant::Exactly(with(&choices, pick)))));
+        }
+    }
+
     fn next_opening(&mut self) -> Option<Route> {
         for _ in 0..self.opening.len() {
             let opening = self.opening.pop_front()?;
@@ -189,7 +201,7 @@ impl Strategy for Guided {
     }
 
     fn learn(&mut self, run: &mut Run) -> Lesson {
-        let Ticket { claim, origin, .. } = self.out.pop_front().expect("each run was proposed");
+        let Ticket { claim, origin, is_opening } = self.out.pop_front().expect("each run was proposed");
         if let Some(allows) = &self.filter {
             for point in &mut run.points {
                 if let Menu::Faults { at, mask } = &mut point.menu {
@@ -203,6 +215,9 @@ impl Strategy for Guided {
             let extent = Extent { turns: choosing.count() - offers, offers };
             self.plain.get_or_insert(extent);
             self.open_from(&origin, run, extent);
+        }
+        if is_opening {
+            self.open_variants(run);
         }
         let is_kept = self.corpus.consider(run);
         self.tree.record(claim, &run.points, is_kept)
