@@ -121,15 +121,9 @@ export class Database implements Listener {
 
   /** Runs a file of SQL, as a schema or a migration is run. It may be empty, and may manage its own transactions. */
   runScript(sql: string): void {
-    const bytes = new TextEncoder().encode(sql);
-    if (skipBlank(bytes, 0, bytes.length) < bytes.length) this.run(sql, [], "model");
+    if (hasStatement(sql)) this.run(sql, [], "model");
     if (this.inTransaction) this.run("COMMIT", [], "model");
     this.#resetSettings();
-  }
-
-  /** Whether `sql` is known to be one statement, which is atomic without a transaction. */
-  isSingleStatement(sql: string): boolean {
-    return this.#cache.worker.has(sql);
   }
 
   /** What the Worker's `sql` could touch, without running it. Nothing is known of SQL that does not compile. */
@@ -383,6 +377,13 @@ function merge(earlier: SqlResult | undefined, last: SqlResult | undefined): Sql
     reads: [...new Set([...earlier.reads, ...last.reads])],
     written: [...new Set([...earlier.written, ...last.written])],
   };
+}
+
+/** Whether there is more than white space, semicolons and comments. */
+export function hasStatement(sql: string): boolean {
+  if (/^\s*\w/.test(sql)) return true;
+  const bytes = new TextEncoder().encode(sql);
+  return skipBlank(bytes, 0, bytes.length) < bytes.length;
 }
 
 /** The position of the next statement: past white space, semicolons and comments. */

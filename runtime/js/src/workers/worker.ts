@@ -90,17 +90,8 @@ export class ExecutionContext {
     // There is no origin here, so an exception still answers 500.
   }
 
-  get tracing(): unknown {
-    // Spans go nowhere here, and the real object runs their callbacks.
-    return runtime.tracing;
-  }
-
   get cache(): unknown {
     return refusingObject("ctx.cache", (path) => `${path} is not modelled.`);
-  }
-
-  mapVirtualHost(): void {
-    unsupported("ctx.mapVirtualHost() is not modelled.");
   }
 
   abort(): void {

@@ -100,7 +100,6 @@ class Connection {
   }
 
   async batch(statements: readonly D1PreparedStatement[]): Promise<unknown[]> {
-    if (statements.length === 0) throw d1Error("D1_ERROR", "No SQL statements detected.");
     if (!statements.every((statement) => typeof statement.statement === "string"))
       throw d1Error("D1_ERROR", "Malformed input: a batch takes prepared statements");
     return this.#send("batch", statements.map(statementOf), (executed) => executed.map(resultOf));
@@ -145,7 +144,7 @@ export class D1Database extends Connection {
     const statements = sql
       .trim()
       .split("\n")
-      .filter((line) => line.trim() !== "")
+
       .map((line) => ({ sql: line, params: [] }));
     const request: Request = { target: this.#target, op: "exec", statements, session: undefined };
     return this.#model.send(request, ({ length }) => ({ count: length, duration: length }));

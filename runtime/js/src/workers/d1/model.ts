@@ -3,7 +3,7 @@ import { perform, type Call, type Labels } from "../../kernel/effect.ts";
 import type { Selectable } from "../../kernel/log.ts";
 import type { Model } from "../../kernel/model.ts";
 import type { Run } from "../../kernel/run.ts";
-import { Database, type Image, type SqlResult, type SqlValue } from "../../sqlite/database.ts";
+import { Database, hasStatement, type Image, type SqlResult, type SqlValue } from "../../sqlite/database.ts";
 import type { Engine } from "../../sqlite/engine.ts";
 import { SqlError } from "../../sqlite/errors.ts";
 import { selectRows, tableRows, toObjects } from "../../sqlite/rows.ts";
@@ -94,10 +94,11 @@ export class D1Model implements Model {
 
   /** Runs statements as one transaction. `present` turns the outcome into what the Worker gets, and may throw. */
   send<T>(request: Request, present: (executed: readonly Executed[]) => T): Promise<T> {
-    const { target, op, statements, session } = request;
+    const { target, op, session } = request;
+    const statements = request.statements.filter(({ sql }) => hasStatement(sql));
     const intents = statements.map(({ sql }) => this.#intent(sql));
     const readOnly = intents.every((intent) => intent.readOnly);
-    const single = op !== "batch" && op !== "exec" ? statements[0]! : undefined;
+    const single = op !== "batch" && op !== "exec" ? statements[0] : undefined;
     const detail = single?.sql ?? statements.map(({ sql }) => sql).join(op === "exec" ? "\n" : "; ");
     const args = single ?? (op === "exec" ? { sql: detail, params: [] } : { statements });
     return perform<T>({
@@ -115,7 +116,7 @@ export class D1Model implements Model {
         session && readOnly
           ? () => (session.floor === "primary" ? 0 : Math.max(0, this.#version - session.floor))
           : undefined,
-      apply: (call) => this.#apply(call, request, args, readOnly, present),
+      apply: (call) => this.#apply(call, { target, op, statements, session }, args, readOnly, present),
     });
   }
 
@@ -131,6 +132,7 @@ export class D1Model implements Model {
     present: (executed: readonly Executed[]) => T,
   ): void {
     const { op, statements, session } = request;
+    if (statements.length === 0) return call.fail(d1Error("D1_ERROR", "No SQL statements detected."));
     const database = call.version === 0 ? this.#primary : this.#replicaAt(this.#version - call.version);
     const before = this.#history && !readOnly ? database.snapshot() : undefined;
     const executed: Executed[] = [];
@@ -138,7 +140,8 @@ export class D1Model implements Model {
       for (const statement of statements) executed.push(this.#execute(database, statement));
     };
     try {
-      if (statements.length === 1 && database.isSingleStatement(statements[0]!.sql)) runAll();
+      // Even one write needs it, or `OR FAIL` would keep the rows before the one that failed.
+      if (readOnly) runAll();
       else database.transaction(runAll);
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;

@@ -25,13 +25,15 @@ export function serialize(body: unknown, format: Format): Body {
         throw new TypeError(`Content Type "text" requires a value of type string, but received: ${typeof body}`);
       return { sizeBytes: Buffer.byteLength(body), logged: body, copy: () => body };
     case "bytes": {
-      if (!ArrayBuffer.isView(body) && !(body instanceof ArrayBuffer)) {
+      if (!ArrayBuffer.isView(body)) {
         throw new TypeError(
           `Content Type "bytes" requires a value of type ArrayBufferView, but received: ${typeof body}`,
         );
       }
       const bytes = Uint8Array.from(bytesOf(body));
-      return { sizeBytes: bytes.length, logged: Array.from(bytes), copy: () => bytes.slice() };
+      // The runtime takes the buffer away from the sender.
+      if (body.buffer instanceof ArrayBuffer) body.buffer.transfer();
+      return { sizeBytes: bytes.length, logged: Array.from(bytes), copy: () => bytes.slice().buffer };
     }
     case "v8": {
       const stored = structuredClone(body);
