@@ -4,11 +4,13 @@ import { Hono } from "hono";
 const STOCK = 10;
 
 export class Shelf extends DurableObject {
-  async reserve(orderId: string, count: number): Promise<boolean> {
-    const taken = (await this.ctx.storage.get<number>("taken")) ?? 0;
-    if ((await this.ctx.storage.get(`order:${orderId}`)) !== undefined) return true;
+  reserve(orderId: string, count: number): boolean {
+    const { kv } = this.ctx.storage;
+    const taken = kv.get<number>("taken") ?? 0;
+    if (kv.get(`order:${orderId}`) !== undefined) return true;
     if (taken + count > STOCK) return false;
-    await this.ctx.storage.put({ taken: taken + count, [`order:${orderId}`]: count });
+    kv.put("taken", taken + count);
+    kv.put(`order:${orderId}`, count);
     return true;
   }
 }
