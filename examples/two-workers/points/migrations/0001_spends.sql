@@ -1,0 +1,1 @@
+CREATE TABLE spends (order_id TEXT PRIMARY KEY, member TEXT NOT NULL, points INTEGER NOT NULL);

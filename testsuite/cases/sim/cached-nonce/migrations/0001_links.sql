@@ -1,0 +1,1 @@
+CREATE TABLE used_links (token TEXT PRIMARY KEY);

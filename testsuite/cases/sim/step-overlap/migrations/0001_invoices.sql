@@ -1,0 +1,1 @@
+CREATE TABLE invoices (number INTEGER PRIMARY KEY, customer TEXT NOT NULL, month TEXT NOT NULL);
