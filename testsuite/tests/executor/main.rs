@@ -11,3 +11,6 @@ mod misbehaving;
 mod mistakes;
 mod project;
 mod queues;
+mod services;
+mod stores;
+mod workflows;

@@ -18,6 +18,8 @@ const PRELUDE: &str = r#"
 import {
   atLeastOnce, atMost, atMostOncePerKey, cron, d1Param, d1Read, d1Rows, d1Schema, d1Seed, d1Write, defineScenario, envVar,
   everyRow, external, fetchCall, http, httpResponse, invariant, queue, queueAck, queueSend, refines, secret, sometimes,
+  callee, kvNamespace, kvOp, kvRows, r2Bucket, r2Op, r2Rows, rpc, rpcResponse, service, serviceCall, stepFaults, workflow,
+  workflowRows, workflowStep,
 } from "eutaxy/cloudflare";
 const get = http([{ path: "/" }], { retries: 0 });
 const notes = (run) => run.rows(d1Rows("DB", "notes")).map((row) => row.text).join(" ");

@@ -197,6 +197,7 @@ const invariant: Shape = (value, place) => {
 const status = must("a status from 200 to 599", (value) => Number.isInteger(value) && value >= 200 && value <= 599);
 const replyFields = allOptional({ status, headers: dictionary(text), body: anything });
 export const reply: Shape = roughly(replyFields);
+const scriptedResponses = list(roughly({ ...replyFields, method: optional(name), path: optional(name) }));
 const external = exactly({
   name,
   host: must(
@@ -207,9 +208,32 @@ const external = exactly({
     dedupeBy: name,
     state: anything,
     handle: callable,
-    responses: list(roughly({ ...replyFields, method: optional(name), path: optional(name) })),
+    responses: scriptedResponses,
   }),
 });
+
+const scriptedMethod = must(
+  "{ returns }, { throws } or a function",
+  (value) =>
+    typeof value === "function" ||
+    (isRecord(value) && Object.keys(value).length === 1 && ("returns" in value || typeof value.throws === "string")),
+);
+const script = exactly(allOptional({ methods: dictionary(scriptedMethod), fetch: scriptedResponses }));
+const SETUPS: Record<string, Record<string, Shape>> = {
+  kvNamespace: { values: dictionary(must("given", (value) => value !== undefined)) },
+  r2Bucket: { objects: dictionary(text) },
+  workflow: { className: name, name: optional(name) },
+  service: { script },
+  scriptedObject: { script },
+  callee: { worker: exactly({ config: name, ...allOptional({ entry: name, entrypoint: name, env: name }) }) },
+};
+const setup: Shape = (value, place) => {
+  having({ setup: name, binding: optional(name), file: optional(name) }, "a piece of setup, such as `d1Schema(...)`")(
+    value,
+    place,
+  );
+  having(SETUPS[value.setup] ?? {})(value, place);
+};
 
 const input = exactly({
   drive: oneOrList(drive),
@@ -217,12 +241,7 @@ const input = exactly({
   ...allOptional({
     name,
     worker: exactly(allOptional({ entry: name, config: name, env: name, handler: name })),
-    setup: list(
-      having(
-        { setup: name, binding: optional(name), file: optional(name) },
-        "a piece of setup, such as `d1Schema(...)`",
-      ),
-    ),
+    setup: list(setup),
     externals: list(external),
     specs: list(name),
     bounds: exactly(

@@ -9,8 +9,11 @@ import type { Model, World } from "../kernel/model.ts";
 import * as shapes from "../kernel/validate.ts";
 import { freezeReply, loggedBodyOf, readRequest, responseOf, scriptedReply, type FrozenReply } from "./bodies.ts";
 
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const MAX_REDIRECTS = 20;
+export const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+export const MAX_REDIRECTS = 20;
+
+export const becomesGet = (status: number, method: string): boolean =>
+  status === 303 || (status < 303 && method === "POST");
 
 class ExternalService implements Model {
   readonly target: string;
@@ -148,8 +151,8 @@ async function exchange(original: Request): Promise<Response> {
     if (redirects === MAX_REDIRECTS) throw new TypeError(`Too many redirects. ${request.url}`);
     url = new URL(location, url);
     service = serviceFor(url);
-    const becomesGet = reply.status === 303 || (reply.status < 303 && request.method === "POST");
-    request = { ...request, url: url.href, path: url.pathname, ...(becomesGet && { method: "GET", body: null }) };
+    const isGet = becomesGet(reply.status, request.method);
+    request = { ...request, url: url.href, path: url.pathname, ...(isGet && { method: "GET", body: null }) };
   }
 }
 

@@ -59,7 +59,7 @@ export class R2Model implements Model {
     this.targets = targets;
     this.#showsTime = showsTime;
     for (const [key, text] of seeds) {
-      const bytes = bytesOf(typeof text === "string" ? text : JSON.stringify(text))!;
+      const bytes = bytesOf(text)!;
       const etag = digest("md5", bytes);
       const version = new Random(key).hex(32);
       this.#seeds.set(key, {

@@ -6,6 +6,7 @@ import { perform, type Call } from "../../kernel/effect.ts";
 import type { Death, Invocation } from "../../kernel/invocation.ts";
 import type { Run } from "../../kernel/run.ts";
 import { GRACE_MS } from "../worker.ts";
+import type { PassingBody } from "./bodies.ts";
 import { copyError } from "./errors.ts";
 
 /** Where a stub's calls go. */
@@ -38,8 +39,8 @@ export interface Returned {
   readonly value: unknown;
   /** For the log. */
   readonly result: unknown;
-  /** A body that is still being copied into `result`, and has until the end of the turn. */
-  readonly body?: { readonly isRead: boolean };
+  /** Of a response. It has until the end of the turn to get into `result`. */
+  readonly body?: PassingBody;
 }
 
 /** What a call asks of the object that receives it. */
@@ -95,7 +96,8 @@ export class Incoming {
     void caller.enter(async () => {
       try {
         const { value, result, body } = await this.#message.deliver(standIn, caller);
-        if (body) this.#later("return", undefined, undefined, () => call.done(value, result));
+        if (body)
+          this.#later("return", undefined, undefined, () => call.done(body.handOver(value as Response), result));
         else call.done(value, result);
       } catch (error) {
         call.fail(error);
@@ -131,8 +133,9 @@ export class Incoming {
           if (body && !body.isRead) {
             host.whenDead(() => this.caller.isolate.lose(false));
             if (host.gate) host.pin(() => !body.isRead && !this.caller.isDead);
+            else this.#keepAlive(host);
           }
-          this.call.done(value, result);
+          this.call.done(body?.handOver(value as Response) ?? value, result);
         });
       } catch (thrown) {
         const error = Object.assign(copyError(thrown, host, this.caller), { remote: true });
@@ -161,6 +164,11 @@ export class Incoming {
     host.answered = before + change === 0;
     if (this.#endpoint.isActor || host.actor !== undefined) return;
     if (host.answered) return host.markAnswered(GRACE_MS);
+    this.#keepAlive(host);
+  }
+
+  /** A callee lasts as long as its caller waits for it. */
+  #keepAlive(host: Invocation): void {
     host.mayBeCutOff = this.caller.mayBeCutOff;
     host.expiresAtMs = Infinity;
   }

@@ -37,7 +37,7 @@ export async function receiverFor(
   if (exported === undefined)
     return failCheck(host, name === "default" ? "has no default export" : `has no export ${name}`);
   const context = new ExecutionContext(host, props);
-  if (typeof exported !== "function" || !exported.prototype || op in exported) {
+  if (typeof exported !== "function" || !exported.prototype || Object.hasOwn(exported, "fetch")) {
     return bindHandler(exported, op.split(".")[0]!, isolate.env, context);
   }
   if (exported.prototype instanceof DurableObject || exported.prototype instanceof WorkflowEntrypoint) {

@@ -41,7 +41,7 @@ export class WorkflowStep {
     for (const method of ["do", "sleep", "sleepUntil", "waitForEvent"] as const) {
       const call = this[method] as (...args: unknown[]) => Promise<unknown>;
       const value = (...args: unknown[]) => call.apply(this, args).catch((error: Error) => this.#rethrow(error));
-      Object.defineProperty(this, method, { value });
+      Object.defineProperty(this, method, { value, writable: true, configurable: true });
     }
   }
 

@@ -77,6 +77,7 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
     "which members can be reached": ({ env: { API, PLAIN } }) =>
       attemptAll(
         () => API.side,
+        () => API.apply("a name that functions have"),
         () => API.missing(),
         () => API.missing,
         () => API.field(),
@@ -147,6 +148,11 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
         () => seen(PLAIN.fetch(new URL("https://api/"))),
         () => API.fetch("https://api/throw"),
         () => API.fetch("/relative"),
+        () => seen(API.fetch("https://api/moved", { method: "POST", body: "sent" })),
+        () => seen(API.fetch("https://api/moved", { redirect: "manual" })),
+        async () => {
+          for await (const chunk of (await API.fetch("https://api/endless")).body) return chunk[0];
+        },
       ),
 
     "props and ctx.exports"({ env: { API }, ctx }) {

@@ -55,6 +55,10 @@ export class Api extends WorkerEntrypoint<any> {
     return args;
   }
 
+  apply(text: string) {
+    return text;
+  }
+
   calls() {
     return ++this.#calls;
   }
@@ -106,6 +110,11 @@ export class Api extends WorkerEntrypoint<any> {
   async fetch(request: Request) {
     const { pathname } = new URL(request.url);
     if (pathname === "/throw") throw new RangeError("from fetch");
+    if (pathname === "/moved") return Response.redirect("https://elsewhere/there", 302);
+    if (pathname === "/endless") {
+      const pull = async (controller: any) => (await scheduler.wait(1), controller.enqueue(new Uint8Array([65])));
+      return new Response(new ReadableStream({ pull }));
+    }
     if (pathname === "/empty") return new Response(null, { status: 204 });
     return Response.json({
       method: request.method,
