@@ -214,11 +214,13 @@ fn simpler_strings(text: &JsString) -> impl Iterator<Item = JsString> {
     const A: u16 = b'a' as u16;
     let rank = |unit: u16| unit.wrapping_sub(A);
     let plainer = (0..text.len().min(64)).flat_map(move |at| {
-        [A, A + 1].into_iter().filter(move |&unit| rank(unit) < rank(text[at])).map(move |unit| {
-            let mut units = text.to_vec();
-            units[at] = unit;
-            units
-        })
+        [A, A + 1, b'0'.into(), b'1'.into()].into_iter().filter(move |&unit| rank(unit) < rank(text[at])).map(
+            move |unit| {
+                let mut units = text.to_vec();
+                units[at] = unit;
+                units
+            },
+        )
     });
     shorter(text).chain([vec![A; text.len()]]).chain(plainer).map(JsString::from)
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::{
-    EngineOutcome, EngineResult, FailingInput, NumberModel, PROOF_ASSUMPTIONS, Report, Rung, Severity, SpecKind,
-    SpecVerdict, Style, grouped, plural,
+    Diagnostic, EngineOutcome, EngineResult, FailingInput, NumberModel, PROOF_ASSUMPTIONS, Report, Rung, Severity,
+    SpecKind, SpecVerdict, Style, grouped, plural,
 };
 
 const KINDS: [&str; 6] = ["PROVEN", "TESTED", "CHECKED", "REFUTED", "CONFLICT", "UNKNOWN"];
@@ -19,13 +19,16 @@ pub fn render_specs(report: &Report, style: Style) -> String {
         text += &render_module(specs, style);
     }
     let proving = report.specs.iter().any(|spec| !spec.engines.is_empty());
-    for diagnostic in &report.diagnostics {
-        text += &diagnostic.render(style);
+    let is_aside = |diagnostic: &&Diagnostic| !proving && diagnostic.severity == Severity::Hint;
+    let (asides, diagnostics): (Vec<_>, Vec<_>) = report.diagnostics.iter().partition(is_aside);
+    if !asides.is_empty() {
+        let line = |Diagnostic { place, message, help, .. }: &Diagnostic| {
+            format!("  {place}: {}", [message].into_iter().chain(help).join("; "))
+        };
+        let lines = asides.into_iter().map(line).join("\n");
+        text += &(style.dim(&format!("Outside what --prover takes:\n{lines}")) + "\n\n");
     }
-    if !proving && report.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Hint) {
-        text +=
-            &(style.dim("The notes above matter only to --prover: code outside its subset is still tested.") + "\n\n");
-    }
+    text.extend(diagnostics.iter().map(|diagnostic| diagnostic.render(style)));
     for goals in report.goals.iter().flat_map(|goals| goals.chunk_by(|a, b| a.file == b.file)) {
         let properties = goals.iter().map(|goal| &goal.property).join(", ");
         text += &format!("Wrote {} to {}: {properties}\n\n", plural(goals.len(), "open goal"), goals[0].file);

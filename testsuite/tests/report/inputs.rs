@@ -55,6 +55,7 @@ const NARROW: &[(&str, &str)] = &[
     ("code: string, n: number", "['GBP', 'EUR', 'JPY'].includes(code) && n > 0"),
     ("xs: number[]", "xs.length >= 12 && xs.every((x) => isIntegerIn(x, 100, 200))"),
     ("xs: number[], at: number", "isIntegerIn(at, 3, xs.length - 1)"),
+    ("n: number", "JSON.stringify(n).length > 0 && Number.isInteger(n) && n >= 4000 && n <= 9000"),
     ("n?: number | null", "typeof n === 'number' && isIntegerIn(n, 5e6, 6e6)"),
     ("xs: number[]", "xs.length >= 4 && xs.every((x, i) => i === 0 || x > xs[i - 1])"),
     ("s: string", "JSON.stringify(s).length > 0 && /^[a-z]{6}@[a-z]{3}\\.com$/.test(s)"),

@@ -94,6 +94,12 @@ fn noise_and_leftover_work_change_nothing() {
 }
 
 #[test]
+fn a_failure_that_needs_earlier_calls_says_so() {
+    let report = run(&[("counts", "let calls = 0;", "return ++calls > 50 ? 'never' : n;")], 600_000, 1);
+    assert_mentions(&verdict(&report, "counts", "REFUTED")["notes"], "not when run again by itself");
+}
+
+#[test]
 fn endless_recursion_and_odd_throws_are_failures() {
     let modules = [("recurs", "", "return [f(n)];"), ("throwsNull", "", "throw Object.create(null);")];
     let report = run(&modules, 600_000, 1);

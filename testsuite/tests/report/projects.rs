@@ -81,6 +81,20 @@ fn types_that_only_typescript_can_work_out_come_from_it() {
 }
 
 #[test]
+fn a_recursive_schema_is_tested_and_never_proved() {
+    let project = project(
+        "import { z } from 'zod';
+         const Part = z.object({ get parts() { return z.array(Part); } });
+         export const depth = (part: z.infer<typeof Part>): number => 1 + Math.max(0, ...part.parts.map(depth));",
+        "export const flat = forall(m.depth, { ensures: (part) => m.depth(part) < 2 });
+         export const shallow = forall(m.depth, { ensures: (part) => m.depth(part) < 50 });",
+    );
+    let report = report(&project, &["--prover", "smt"], 1);
+    assert_eq!(refuted_by(&report, "flat"), "{ parts: [{ parts: [] }] }");
+    verdict(&report, "shallow", "TESTED");
+}
+
+#[test]
 fn a_spec_file_needs_no_module_and_names_its_function() {
     let project = Scratch::new();
     project.write("lib.ts", "export const negate = (n: number) => -n;");

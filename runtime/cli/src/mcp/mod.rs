@@ -53,7 +53,11 @@ impl Server {
     /// UNKNOWN: see `reason`. `engines[].reason` says why a prover stopped, and `report.diagnostics` points at code
     /// that provers do not take, with what to write instead.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn report(&self, Parameters(arguments): Parameters<ReportArguments>, context: Context) -> Result<Json<Answer<Report>>, String> {
+    async fn report(
+        &self,
+        Parameters(arguments): Parameters<ReportArguments>,
+        context: Context,
+    ) -> Result<Json<Answer<Report>>, String> {
         call::run(context, move |call| arguments.decide(false, call)).await
     }
 
@@ -65,7 +69,11 @@ impl Server {
     /// Mathlib, and no `sorry`, `axiom` or `native_decide`. Then call `prove`. After any change to `x.ts` or
     /// `x.props.ts`, call this again and copy the new hashes. It never touches `x.props.lean`.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
-    async fn goals(&self, Parameters(arguments): Parameters<ReportArguments>, context: Context) -> Result<Json<Answer<Report>>, String> {
+    async fn goals(
+        &self,
+        Parameters(arguments): Parameters<ReportArguments>,
+        context: Context,
+    ) -> Result<Json<Answer<Report>>, String> {
         call::run(context, move |call| arguments.decide(true, call)).await
     }
 
@@ -75,7 +83,11 @@ impl Server {
     /// leaves the property TESTED: `engines[].reason` says why, and Lean's errors, with the goals that remain, are in
     /// `report.diagnostics` at their lines of `x.props.lean`.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn prove(&self, Parameters(arguments): Parameters<ProveArguments>, context: Context) -> Result<Json<Answer<Report>>, String> {
+    async fn prove(
+        &self,
+        Parameters(arguments): Parameters<ProveArguments>,
+        context: Context,
+    ) -> Result<Json<Answer<Report>>, String> {
         call::run(context, move |call| ReportArguments::from(arguments).decide(false, call)).await
     }
 
@@ -88,7 +100,11 @@ impl Server {
     /// proof. UNSUPPORTED: `reason` names what could not be simulated or was never exercised, and what to change in
     /// the scenario. On a violation it writes a Vitest regression test, whose path is `report.regressionTest`.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
-    async fn check(&self, Parameters(arguments): Parameters<CheckArguments>, context: Context) -> Result<Json<Answer<Report>>, String> {
+    async fn check(
+        &self,
+        Parameters(arguments): Parameters<CheckArguments>,
+        context: Context,
+    ) -> Result<Json<Answer<Report>>, String> {
         call::run(context, move |call| arguments.check(call)).await
     }
 
@@ -98,7 +114,11 @@ impl Server {
     /// it writes that file; without, the paths in the text are relative to the server's folder. Then make the
     /// sample events realistic, fill in at least one invariant (its comments suggest some), and call `check`.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
-    async fn draft(&self, Parameters(arguments): Parameters<DraftArguments>, context: Context) -> Result<Json<Answer<Value>>, String> {
+    async fn draft(
+        &self,
+        Parameters(arguments): Parameters<DraftArguments>,
+        context: Context,
+    ) -> Result<Json<Answer<Value>>, String> {
         call::run(context, move |_| arguments.draft()).await
     }
 

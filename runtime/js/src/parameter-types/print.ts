@@ -16,30 +16,44 @@ export class Printer {
   readonly #ts: Compiler;
   readonly #checker: Checker;
   #printed = 0;
+  /** By id, the types that refer to themselves, with their definitions once those are printed. */
+  readonly #recursive = new Map<number, string>();
 
   constructor(ts: Compiler, checker: Checker) {
     this.#ts = ts;
     this.#checker = checker;
   }
 
-  /** A function's parameters as a tuple type, or `never` if they are not plain data. */
+  /** A function's parameters as a tuple type, then any aliases that it needs; `never` if they are not plain data. */
   parameters(callable: Type): string {
     const [signature] = callable.getCallSignatures();
     if (!signature) return "never";
     this.#printed = 0;
+    this.#recursive.clear();
     try {
       const rest = signature.getParameters()[0];
-      return rest ? this.#print(this.#checker.getTypeOfSymbol(rest), [], true) : "never";
+      const tuple = rest ? this.#expand(this.#checker.getTypeOfSymbol(rest), []) : "never";
+      return [tuple, ...this.#recursive.values()].join("; ");
     } catch (error) {
       if (error instanceof Unprintable) return "never";
       throw error;
     }
   }
 
-  #print(type: Type, outer: readonly number[], labelled = false): string {
+  #print(type: Type, outer: readonly number[]): string {
+    const alias = `Recursive${type.id}`;
+    if (outer.includes(type.id) && !this.#recursive.has(type.id)) this.#recursive.set(type.id, "");
+    if (this.#recursive.has(type.id)) return alias;
+    const expanded = this.#expand(type, outer);
+    if (!this.#recursive.has(type.id)) return expanded;
+    this.#recursive.set(type.id, `type ${alias} = ${expanded}`);
+    return alias;
+  }
+
+  #expand(type: Type, outer: readonly number[]): string {
     const { TypeFlags, SymbolFlags } = this.#ts;
     const checker = this.#checker;
-    if (type.isErrorType() || outer.includes(type.id)) throw new Unprintable();
+    if (type.isErrorType()) throw new Unprintable();
     if (++this.#printed > MAX_TYPES || outer.length > MAX_DEPTH) throw new Unprintable();
     const print = (inner: Type): string => this.#print(inner, [...outer, type.id]);
 
@@ -64,7 +78,7 @@ export class Printer {
       const { elementFlags, labeledElementDeclarations } = type.getTarget();
       const elements = typeArguments().map((element, at) => {
         const flags = elementFlags[at] ?? 0;
-        const name = labelled ? labeledElementDeclarations?.[at]?.resolve()?.name : undefined;
+        const name = outer.length === 0 ? labeledElementDeclarations?.[at]?.resolve()?.name : undefined;
         const label = name && "text" in name ? name.text : `arg${at + 1}`;
         if (flags & ElementFlags.Variable) return `...${label}: ${element}[]`;
         return `${label}${flags & ElementFlags.Optional ? "?" : ""}: ${element}`;

@@ -1,7 +1,7 @@
 // Runs one property on a batch of inputs.
 
 import { encode, type Wire } from "../wire.ts";
-import type { Inputs } from "./inputs.ts";
+import { position, readArguments } from "./inputs.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -33,83 +33,78 @@ const PROMISED = code("p");
 
 const { apply } = Reflect;
 
-/** Stops at the first failure. It can be interrupted, and then goes on from the input that it was at. */
-export class Evaluation {
+type Result = { returned: Wire } | "threw" | null;
+
+export interface Evaluation {
   readonly statuses: Uint8Array;
-  readonly results: ({ returned: Wire } | "threw" | null)[] = [];
+  readonly results: Result[];
+  /** Of the input that failed. */
   error: string | undefined;
-  done = 0;
-  #start = 0;
-  readonly #property: Property;
-  readonly #request: Request;
-  readonly #inputs: Inputs;
+  /** How many inputs have a status, and the cell at which the next begins. */
+  done: number;
+  start: number;
+}
 
-  constructor(property: Property, request: Request, inputs: Inputs) {
-    this.#property = property;
-    this.#request = request;
-    this.#inputs = inputs;
-    this.statuses = new Uint8Array(request.count);
+/** Stops at the first failure. If it is interrupted, another call goes on from the input that it was at. */
+export function evaluate(property: Property, request: Request, evaluation: Evaluation): void {
+  const { when, ensures, sample } = property.claim;
+  const [count, wantsResults, statuses] = [request.count, request.results, evaluation.statuses];
+  const filter = request.generated ? sample : undefined;
+  const check = property.kind === "forall" ? ensures : undefined;
+  for (let at = evaluation.done; at < count; at++) {
+    const status = judge(filter, when, check, evaluation);
+    if (wantsResults) {
+      const metWhen = status === HELD || status === FAILED || status === THREW;
+      evaluation.results[at] = metWhen ? resultOf(property.subject, evaluation.start) : null;
+    }
+    statuses[at] = status;
+    evaluation.start = position;
+    evaluation.done = at + 1;
+    if (status !== HELD && status !== DISCARDED && status !== UNSAMPLED) return;
   }
+}
 
-  run(): void {
-    while (this.done < this.#request.count) {
-      const status = this.#judge();
-      if (this.#request.results) {
-        this.results[this.done] = status === HELD || status === FAILED || status === THREW ? this.#result() : null;
-      }
-      this.statuses[this.done++] = status;
-      this.#start = this.#inputs.next;
-      if (status !== HELD && status !== DISCARDED && status !== UNSAMPLED) return;
-    }
+type Optional = Callback | undefined;
+
+function judge(sample: Optional, when: Optional, ensures: Optional, evaluation: Evaluation): number {
+  const start = evaluation.start;
+  try {
+    if (sample && !apply(sample, undefined, readArguments(start))) return UNSAMPLED;
+  } catch {
+    return UNSAMPLED;
   }
-
-  #call(callback: Callback): unknown {
-    return apply(callback, undefined, this.#inputs.read(this.#start));
+  try {
+    const met = when ? apply(when, undefined, readArguments(start)) : true;
+    if (!met) return DISCARDED;
+    if (met !== true && met instanceof Promise) return PROMISED;
+  } catch (error) {
+    evaluation.error = `\`when\` threw ${describe(error)}`;
+    return WHEN_THREW;
   }
-
-  #judge(): number {
-    const { when, ensures, sample } = this.#property.claim;
-    try {
-      if (sample && this.#request.generated && !this.#call(sample)) return UNSAMPLED;
-    } catch {
-      return UNSAMPLED;
-    }
-    try {
-      const met = when ? this.#call(when) : true;
-      if (!met) return DISCARDED;
-      if (met instanceof Promise) return PROMISED;
-    } catch (error) {
-      this.error = `\`when\` threw ${describe(error)}`;
-      return WHEN_THREW;
-    }
-    if (!ensures || this.#property.kind === "total") {
-      this.#inputs.read(this.#start);
-      return HELD;
-    }
-    try {
-      const held = this.#call(ensures);
-      if (held === true) return HELD;
-      if (held instanceof Promise) return PROMISED;
-      if (held !== false) this.error = `\`ensures\` returned ${describe(held)}, not true`;
-      return FAILED;
-    } catch (error) {
-      this.error = describe(error);
-      return THREW;
-    }
+  try {
+    const input = readArguments(start);
+    const held = ensures ? apply(ensures, undefined, input) : true;
+    if (held === true) return HELD;
+    if (held instanceof Promise) return PROMISED;
+    if (held !== false) evaluation.error = `\`ensures\` returned ${describe(held)}, not true`;
+    return FAILED;
+  } catch (error) {
+    evaluation.error = describe(error);
+    return THREW;
   }
+}
 
-  #result(): { returned: Wire } | "threw" {
-    let result: unknown;
-    try {
-      result = this.#call(this.#property.subject);
-    } catch {
-      return "threw";
-    }
-    try {
-      return { returned: result instanceof Promise ? { $: "opaque", v: "a promise" } : encode(result) };
-    } catch {
-      return { returned: { $: "opaque", v: "[unreadable]" } };
-    }
+function resultOf(subject: Callback, start: number): Result {
+  let result: unknown;
+  try {
+    result = apply(subject, undefined, readArguments(start));
+  } catch {
+    return "threw";
+  }
+  try {
+    return { returned: result instanceof Promise ? { $: "opaque", v: "a promise" } : encode(result) };
+  } catch {
+    return { returned: { $: "opaque", v: "[unreadable]" } };
   }
 }
 

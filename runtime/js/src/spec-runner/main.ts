@@ -2,8 +2,8 @@
 // Standard input is a two-way socket, which leaves the module free to write what it likes to standard output.
 
 import { watchBuiltIns } from "./built-ins.ts";
-import { describe, Evaluation, type Property, type Request } from "./evaluate.ts";
-import { Inputs } from "./inputs.ts";
+import { describe, evaluate, type Evaluation, type Property, type Request } from "./evaluate.ts";
+import { setBatch } from "./inputs.ts";
 
 // The Workers types declare it as `any`.
 declare const process: NodeJS.Process;
@@ -36,15 +36,15 @@ export async function serve(load: () => Promise<Record<string, unknown>>): Promi
   const properties = Object.entries(exports).map(([name, value]) => [name, flaw(value)]);
   send({ loaded: { properties, patched: patched() } });
 
-  for (let batch = receive(); batch; batch = receive()) {
-    running = new Evaluation(exports[batch.request.property] as Property, batch.request, batch.inputs);
-    if (!finishes(running, inputLimitMs)) {
+  for (let request = receive(); request; request = receive()) {
+    running = { statuses: new Uint8Array(request.count), results: [], error: undefined, done: 0, start: 0 };
+    if (!finishes(exports[request.property] as Property, request, running, inputLimitMs)) {
       cause = `it ran for over ${inputLimitMs / 1000} s`;
       exit(1);
     }
     const statuses = Buffer.from(running.statuses.buffer, 0, running.done).toString("latin1");
     const results = stringify(running.results);
-    const reply = stringify({ statuses, error: running.error, patched: batch.request.results ? patched() : undefined });
+    const reply = stringify({ statuses, error: running.error, patched: request.results ? patched() : undefined });
     sendText(`{"evaluated":${reply.slice(0, -1)},"results":${results.length > MAX_RESULTS_LENGTH ? "[]" : results}}}`);
   }
   return exit(0);
@@ -66,8 +66,8 @@ const RESUME = Symbol.for("eutaxy.resume");
 const resume = new Script(`this[Symbol.for("eutaxy.resume")]()`);
 
 /** False if one input alone used up the limit. Only `vm` can interrupt a loop and still say where it was. */
-function finishes(evaluation: Evaluation, limitMs: number): boolean {
-  Reflect.set(globalThis, RESUME, () => evaluation.run());
+function finishes(property: Property, request: Request, evaluation: Evaluation, limitMs: number): boolean {
+  Reflect.set(globalThis, RESUME, () => evaluate(property, request, evaluation));
   for (let stuckAt = -1; ; stuckAt = evaluation.done) {
     // A short first slice finds the slow input, which then gets the whole limit.
     const timeout = Math.ceil(stuckAt < 0 ? limitMs / 10 : limitMs);
@@ -81,7 +81,8 @@ function finishes(evaluation: Evaluation, limitMs: number): boolean {
   }
 }
 
-function receive(): { request: Request; inputs: Inputs } | undefined {
+/** Takes in the next batch. */
+function receive(): Request | undefined {
   const sizes = readExactly(16);
   if (!sizes) return undefined;
   const [numberBytes = 0, cellBytes = 0, textBytes = 0, headerBytes = 0] = new Uint32Array(sizes);
@@ -92,7 +93,8 @@ function receive(): { request: Request; inputs: Inputs } | undefined {
   const numbers = new Float64Array(body, 0, numberBytes / 8);
   const cells = new Int32Array(body, numberBytes, cellBytes / 4);
   const text = Buffer.from(body, textStart, textBytes).toString("utf16le");
-  return { request, inputs: new Inputs(numbers, cells, text, request.keys) };
+  setBatch({ numbers, cells, text, keys: request.keys });
+  return request;
 }
 
 function readExactly(length: number): ArrayBuffer | undefined {

@@ -15,6 +15,8 @@ pub struct Domain {
     pub candidates: Vec<Value>,
     /// An earlier slot whose value it repeats.
     pub same_as: Option<Slot>,
+    /// A later slot repeats it.
+    pub is_repeated: bool,
     /// It is a member of a union, and ruled out.
     pub excluded: bool,
     /// Of an optional field.

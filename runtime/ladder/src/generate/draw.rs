@@ -3,10 +3,10 @@
 use eutaxy_ir::{JsString, Value};
 use fastrand::Rng;
 
-use super::Constants;
 use super::domain::{Domain, Range};
 use super::numbers::as_number;
 use super::shape::{Collection, FieldSlot, Node, Shape, Slot};
+use super::{Constants, MAX_EDGE_INPUTS};
 
 /// No string or collection is longer, whatever `when` asks.
 pub const MAX_LENGTH: usize = 20_000;
@@ -95,7 +95,9 @@ impl Draw<'_> {
     }
 
     pub fn remember(&mut self, slot: Slot, value: Value) -> Value {
-        self.latest[slot] = value.clone();
+        if matches!(value, Value::Number(_) | Value::BigInt(_)) || self.domains[slot].is_repeated {
+            self.latest[slot] = value.clone();
+        }
         value
     }
 
@@ -118,7 +120,9 @@ impl Draw<'_> {
         let range = self.range(slot);
         let low = range.low.max(0.0).ceil();
         let high = range.high.floor().min(low + MAX_UNASKED_LENGTH);
-        let rare = self.rng.u8(..) == 0 || matches!(self.temper, Temper::Edges(_)) && self.rng.u8(..12) == 0;
+        // A long input costs as much as a hundred short ones, so most of them are among the first edges.
+        let is_early_edge = matches!(self.temper, Temper::Edges(drawn) if drawn < MAX_EDGE_INPUTS);
+        let rare = self.rng.u16(..if is_early_edge { 24 } else { 1_000 }) == 0;
         let length = match self.temper {
             Temper::Simplest => low,
             _ if self.elements_left == 0 => low,
@@ -127,6 +131,7 @@ impl Draw<'_> {
                 Some(&constant) if constant <= high => constant.round() + f64::from(self.rng.i8(-1..=1)),
                 _ => low + f64::from(self.rng.u8(..40)),
             },
+            Temper::Mixed if self.rng.u8(..64) == 0 => low + f64::from(self.rng.u8(..32)),
             Temper::Runs(_) => low + f64::from(self.rng.u8(..12)),
             Temper::Edges(_) => low + f64::from(self.rng.u8(..4)),
             _ => low + f64::from([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 9][self.rng.usize(..16)]),

@@ -26,6 +26,18 @@ pub use self::shape::{Collection, is_inhabited};
 /// The arguments of one call.
 pub type Input = Vec<Value>;
 
+/// Each with its share of the inputs, before `when` has had its say.
+const TEMPERS: [(Temper, f32); 7] = [
+    (Temper::Wide, 5.0),
+    (Temper::Mixed, 9.0),
+    (Temper::Small, 3.0),
+    (Temper::Edges(0), 1.0),
+    (Temper::Runs(1.0), 1.0),
+    (Temper::Runs(0.0), 0.5),
+    (Temper::Runs(-1.0), 0.5),
+];
+const WIDE: usize = 0;
+
 const POOL_SIZE: usize = 256;
 const MAX_EDGE_INPUTS: usize = 800;
 /// Bounds the record of inputs seen. Later ones all count as new.
@@ -35,6 +47,7 @@ pub struct Generator {
     shape: Shape,
     /// The first asks nothing.
     ways: Vec<Way>,
+    tempers: [Record; TEMPERS.len()],
     constant_numbers: Vec<f64>,
     constants: Constants,
     rng: Rng,
@@ -49,9 +62,22 @@ pub struct Generator {
 
 struct Way {
     domains: Vec<Domain>,
+    record: Record,
+}
+
+/// How well a source of inputs has done.
+#[derive(Clone, Copy)]
+struct Record {
     tried: f32,
-    /// Inputs that were both new and accepted.
-    useful: f32,
+    score: f32,
+}
+
+/// The relative chances of each source, for one batch.
+struct Odds {
+    ways: Vec<f32>,
+    tempers: [f32; TEMPERS.len()],
+    /// Of changing an earlier input.
+    change: f32,
 }
 
 /// Where an input came from.
@@ -59,6 +85,8 @@ struct Way {
 pub struct Origin {
     /// `None` for a change to an earlier input.
     way: Option<usize>,
+    /// `None` among the first edges.
+    temper: Option<usize>,
     pub is_new: bool,
 }
 
@@ -76,28 +104,34 @@ impl Generator {
         let steered = steer::ways(&shape, program, guards, &mut rng).into_iter().filter(|domains| *domains != free);
         let ways = [(free.clone(), 0.1)].into_iter().chain(steered.map(|domains| (domains, 1.0)));
         Self {
-            ways: ways.map(|(domains, useful)| Way { domains, tried: 1.0, useful }).collect(),
+            ways: ways.map(|(domains, score)| Way { domains, record: Record { tried: 1.0, score } }).collect(),
+            tempers: [Record { tried: 4.0, score: 4.0 }; TEMPERS.len()],
             shape,
             constant_numbers: constants.numbers(),
             constants: constants.clone(),
             rng,
             memory: Memory::default(),
             pool: Vec::new(),
-            seen: FxHashSet::default(),
+            seen: FxHashSet::with_capacity_and_hasher(samples.min(MAX_REMEMBERED), Default::default()),
             drawn: 0,
-            edge_inputs: (samples / 3).clamp(numbers::EDGES.len().min(samples), MAX_EDGE_INPUTS),
+            edge_inputs: (samples / 3).clamp(numbers::EDGES.len(), MAX_EDGE_INPUTS),
             tame: false,
         }
     }
 
     pub fn batch(&mut self, count: usize) -> (Vec<Input>, Vec<Origin>) {
-        let rates: Vec<_> = self.ways.iter().map(|way| way.useful / way.tried).collect();
+        let rates: Vec<_> = self.ways.iter().map(|way| way.record.rate()).collect();
         let best = rates.iter().copied().fold(0.0, f32::max);
-        let weights: Vec<_> = rates.iter().map(|rate| rate + best / 50.0).collect();
-        let chance_of_change = 0.06 + 0.8 * (1.0 - best).powi(3);
+        let odds = Odds {
+            ways: rates.iter().map(|rate| rate + best / 50.0).collect(),
+            tempers: std::array::from_fn(|at| TEMPERS[at].1 * (self.tempers[at].rate() + 0.05)),
+            change: 0.06 + 0.8 * (1.0 - best).powi(3),
+        };
+        // A wide draw seldom repeats, so it takes the place of a repeat, unless `when` turns most such draws away.
+        let retries = self.tempers[WIDE].rate() > 0.5;
         let one = |_| {
-            let first = self.input(&weights, chance_of_change, false);
-            if first.1.is_new || self.drawn < self.edge_inputs { first } else { self.input(&weights, 0.0, true) }
+            let first = self.input(&odds, false);
+            if first.1.is_new || !retries || self.drawn < self.edge_inputs { first } else { self.input(&odds, true) }
         };
         (0..count).map(one).unzip()
     }
@@ -106,8 +140,11 @@ impl Generator {
     pub fn learn(&mut self, input: Input, origin: Origin, accepted: bool) {
         let useful = accepted && origin.is_new;
         if let Some(way) = origin.way {
-            self.ways[way].tried += 1.0;
-            self.ways[way].useful += f32::from(useful);
+            // Counting a repeat for something keeps a way that has few values ahead of one that has none.
+            self.ways[way].record.add(if useful { 1.0 } else { f32::from(accepted) / 4.0 });
+        }
+        if let Some(temper) = origin.temper {
+            self.tempers[temper].add(accepted.into());
         }
         if useful && (self.pool.len() < POOL_SIZE || self.rng.u8(..8) == 0) {
             self.adopt(input);
@@ -139,24 +176,16 @@ impl Generator {
         self.tame = true;
     }
 
-    fn input(&mut self, weights: &[f32], chance_of_change: f32, is_retry: bool) -> (Input, Origin) {
-        let mut left = self.rng.f32() * weights.iter().sum::<f32>();
-        let way = weights.iter().position(|weight| {
-            left -= weight;
-            left <= 0.0
-        });
-        let way = way.unwrap_or(0);
-        let changes = self.drawn >= self.edge_inputs && !self.pool.is_empty() && self.rng.f32() < chance_of_change;
+    fn input(&mut self, odds: &Odds, is_retry: bool) -> (Input, Origin) {
+        let way = weighted(&mut self.rng, &odds.ways);
+        let past_edges = self.drawn >= self.edge_inputs;
+        let changes = past_edges && !is_retry && !self.pool.is_empty() && self.rng.f32() < odds.change;
         let old = changes.then(|| &self.pool[self.rng.usize(..self.pool.len())]);
-        let temper = match self.rng.u8(..20) {
-            _ if self.drawn == 0 => Temper::Simplest,
-            _ if self.drawn < self.edge_inputs => Temper::Edges(self.drawn - 1),
-            _ if is_retry => Temper::Wide,
-            0 => Temper::Edges(self.drawn),
-            1..4 => Temper::Small,
-            4 | 5 => Temper::Runs([1.0, 1.0, 0.0, -1.0][self.rng.usize(..4)]),
-            6..11 => Temper::Wide,
-            _ => Temper::Mixed,
+        let chosen = past_edges.then(|| if is_retry { WIDE } else { weighted(&mut self.rng, &odds.tempers) });
+        let temper = match chosen.map(|at| TEMPERS[at].0) {
+            None if self.drawn == 0 => Temper::Simplest,
+            None | Some(Temper::Edges(_)) => Temper::Edges(self.drawn - 1),
+            Some(temper) => temper,
         };
         self.drawn += 1;
 
@@ -182,9 +211,28 @@ impl Generator {
         };
         let arguments = self.shape.parameters.iter().enumerate();
         let input: Input = arguments.map(|(at, &slot)| draw.value(slot, old.map(|(old, _)| &old[at]))).collect();
-        let origin = Origin { way: (!changes).then_some(way), is_new: self.is_new(&input) };
+        let origin = Origin { way: (!changes).then_some(way), temper: chosen, is_new: self.is_new(&input) };
         (input, origin)
     }
+}
+
+impl Record {
+    fn rate(self) -> f32 {
+        self.score / self.tried
+    }
+
+    fn add(&mut self, score: f32) {
+        (self.tried, self.score) = (self.tried + 1.0, self.score + score);
+    }
+}
+
+fn weighted(rng: &mut Rng, weights: &[f32]) -> usize {
+    let mut left = rng.f32() * weights.iter().sum::<f32>();
+    let reached = weights.iter().position(|weight| {
+        left -= weight;
+        left <= 0.0
+    });
+    reached.unwrap_or(0)
 }
 
 /// The number of primitives and empty collections in a value.

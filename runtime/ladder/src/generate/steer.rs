@@ -268,7 +268,10 @@ impl<'p> Walk<'p> {
             (Term::Slot(slot), Term::Known(value)) | (Term::Known(value), Term::Slot(slot)) => {
                 self.offer(slot, [value].into_iter());
             }
-            (Term::Slot(a), Term::Slot(b)) if a != b => self.domains[a.max(b)].same_as = Some(a.min(b)),
+            (Term::Slot(a), Term::Slot(b)) if a != b => {
+                self.domains[a.max(b)].same_as = Some(a.min(b));
+                self.domains[a.min(b)].is_repeated = true;
+            }
             _ => {}
         }
     }

@@ -8,7 +8,8 @@ use crate::shrink::shrink;
 
 fn random_type(rng: &mut Rng, depth: usize) -> Type {
     let literal = |value: Value| Type::singleton(&value).unwrap();
-    let mut inner = |count: usize| (0..count).map(|_| random_type(&mut rng.fork(), depth.saturating_sub(1))).collect::<Vec<_>>();
+    let mut inner =
+        |count: usize| (0..count).map(|_| random_type(&mut rng.fork(), depth.saturating_sub(1))).collect::<Vec<_>>();
     let types = if depth == 0 { Vec::new() } else { inner(3) };
     match rng.usize(..if depth == 0 { 10 } else { 22 }) {
         0 => Type::Bool,

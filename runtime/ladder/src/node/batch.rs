@@ -4,7 +4,7 @@
 //! a cell with a [`Tag`] in its low four bits and a payload above, then the cells of its parts.
 
 use eutaxy_ir::{JsString, Value};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde_json::json;
 
@@ -39,13 +39,14 @@ struct Packer<'a> {
     numbers: Vec<u8>,
     cells: Vec<u8>,
     text: Vec<u8>,
-    keys: IndexSet<&'a JsString, FxBuildHasher>,
+    /// By address, which the inputs of one property share, and which is quicker to look up than the text.
+    keys: IndexMap<*const u16, &'a JsString, FxBuildHasher>,
 }
 
 pub fn frame(property: &str, inputs: &[Input], mode: Mode) -> Vec<u8> {
     let mut packer = Packer::default();
     inputs.iter().for_each(|input| packer.list(input));
-    let keys: Vec<_> = packer.keys.iter().map(ToString::to_string).collect();
+    let keys: Vec<_> = packer.keys.values().map(ToString::to_string).collect();
     let header = json!({
         "property": property, "count": inputs.len(), "generated": mode.generated, "results": mode.results, "keys": keys,
     });
@@ -67,7 +68,7 @@ impl<'a> Packer<'a> {
             Value::Object(entries) if entries.iter().all(|(key, _)| is_plain(key)) => {
                 self.tag(Tag::Object, entries.len());
                 for (key, value) in entries.iter() {
-                    let (index, _) = self.keys.insert_full(key);
+                    let (index, _) = self.keys.insert_full(key.as_ptr(), key);
                     self.cell(index as i32);
                     self.value(value);
                 }
@@ -95,7 +96,7 @@ impl<'a> Packer<'a> {
             return self.cell(integer << TAG_BITS | Tag::SmallInteger as i32);
         }
         self.tag(Tag::Number, self.numbers.len() / 8);
-        self.numbers.extend(number.to_le_bytes());
+        self.numbers.extend_from_slice(&number.to_le_bytes());
     }
 
     fn string(&mut self, text: &JsString) {
@@ -124,7 +125,7 @@ impl<'a> Packer<'a> {
     }
 
     fn cell(&mut self, cell: i32) {
-        self.cells.extend(cell.to_le_bytes());
+        self.cells.extend_from_slice(&cell.to_le_bytes());
     }
 }
 

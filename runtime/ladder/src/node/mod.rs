@@ -139,6 +139,11 @@ impl<'a> RealCode<'a> {
         Ok(evaluated)
     }
 
+    /// The next batch gets a new process.
+    pub fn stop(&mut self) {
+        self.running = None;
+    }
+
     fn spawn(&mut self) -> anyhow::Result<()> {
         let Ok(bundle) = &self.bundle else { return Ok(()) };
         let (ours, theirs) = UnixStream::pair()?;
@@ -201,7 +206,7 @@ impl<'a> RealCode<'a> {
     }
 
     fn end(&mut self, cause: String, at: Option<usize>) -> Interruption {
-        self.running = None;
+        self.stop();
         Interruption { cause, at }
     }
 

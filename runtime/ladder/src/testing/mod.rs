@@ -184,6 +184,10 @@ impl<'a, 'code> Trial<'a, 'code> {
             Some(quick[evaluated.ok()?.failure()?])
         });
         let (inputs, prediction) = (std::slice::from_ref(&smallest), self.predict(&smallest));
+        // Code with no faithful translation may keep state, so its failure has to show in a new process too.
+        if !prediction.as_ref().is_some_and(Prediction::fails) {
+            self.code.stop();
+        }
         let again = self.run(inputs, Mode { generated: false, results: true });
         let (input, error, returns) = match again {
             Ok(mut evaluated) if evaluated.failure().is_some() => {
@@ -197,7 +201,7 @@ impl<'a, 'code> Trial<'a, 'code> {
             Ok(_) => {
                 self.tested
                     .notes
-                    .push("it does not fail every time: the code depends on more than its arguments".into());
+                    .push("it failed on this input, but not when run again by itself: the code depends on more than its arguments".into());
                 (original.clone(), error, None)
             }
             Err(_) => (original.clone(), error, None),
@@ -240,8 +244,14 @@ impl<'a, 'code> Trial<'a, 'code> {
     }
 
     fn binders(&self, input: &Input) -> Vec<Binder> {
-        let name =
-            |at: usize| self.parameters().get(at).map_or_else(|| format!("argument{}", at + 1), |it| it.name.clone());
+        // A parameter that the function destructures may have a name in `when`.
+        let when = self.property.when.map(|when| &self.program[when]);
+        let name = |at: usize| {
+            let numbered = format!("arg{}", at + 1);
+            let in_when = when.and_then(|when| Some(&when[*when.parameters.get(at)?]));
+            let mut names = self.parameters().get(at).into_iter().chain(in_when).map(|parameter| &parameter.name);
+            names.find(|name| **name != numbered).cloned().unwrap_or(numbered)
+        };
         input.iter().enumerate().map(|(at, value)| Binder { name: name(at), value: value.to_string() }).collect()
     }
 

@@ -10,7 +10,9 @@ use crate::shrink::shrink;
 
 /// Small, since most false properties fail in it.
 const FIRST_BATCH: usize = 128;
-const MAX_BATCH: usize = 1_536;
+const MAX_BATCH: usize = 2_560;
+/// If none of this many inputs, the edges among them, runs long, the rest go to Node unscreened.
+const SCREENED_AT_LEAST: usize = 1_000;
 /// A `total` claim is run only to check its translation.
 const MAX_TOTAL_SAMPLES: usize = 2_000;
 /// A `when` that has passed under one input in fifty after this many is narrow.
@@ -77,8 +79,16 @@ impl Trial<'_, '_> {
                 generator.adopt(input);
             }
         }
-        let mut progress =
-            Progress { generator, wanted, compares_all, drawn: 0, accepted: 0, too_long: 0, first_too_long: None, finished_any: false };
+        let mut progress = Progress {
+            generator,
+            wanted,
+            compares_all,
+            drawn: 0,
+            accepted: 0,
+            too_long: 0,
+            first_too_long: None,
+            finished_any: false,
+        };
 
         let sampled = self.run_batches(&mut progress, Some(solver)).and_then(|()| self.try_too_long(&mut progress));
         self.tested.witnesses.sort_by_cached_key(|input| input.iter().map(size).sum::<usize>());
@@ -134,8 +144,9 @@ impl Trial<'_, '_> {
         }
         let count = ((needed - in_flight) * 33 / 32 + progress.wanted / 512)
             .min((progress.drawn * 3).clamp(FIRST_BATCH, MAX_BATCH));
-        let predicts = self.screens || progress.compares_all || progress.drawn == 0;
-        let (inputs, origins) = progress.generator.batch(if self.screens { count.min(FIRST_BATCH * 2) } else { count });
+        let screens = self.screens && (progress.drawn < SCREENED_AT_LEAST || progress.too_long > 0);
+        let predicts = screens || progress.compares_all || progress.drawn == 0;
+        let (inputs, origins) = progress.generator.batch(if screens { count.min(FIRST_BATCH * 2) } else { count });
         progress.drawn += inputs.len();
         let Some(translation) = self.translation.as_mut().filter(|_| predicts) else {
             return Some(Batch { inputs, origins, predictions: Vec::new() });
