@@ -15,6 +15,7 @@ let keys: string[];
 export let position = 0;
 /** The start of the last argument list that holds no object, which can therefore be used again. */
 let reusableAt = -1;
+let holdsObject = false;
 let latest: unknown[];
 
 export function setBatch(batch: { numbers: Float64Array; cells: Int32Array; text: string; keys: string[] }): void {
@@ -25,12 +26,15 @@ export function setBatch(batch: { numbers: Float64Array; cells: Int32Array; text
 /** The argument list that begins at `start`, sharing no object with an earlier one. */
 export function readArguments(start: number): unknown[] {
   if (start === reusableAt) return latest;
-  reusableAt = start;
+  reusableAt = -1;
+  holdsObject = false;
   position = start + 1;
   const count = (cells[start] as number) >> TAG_BITS;
   // Beginning with `undefined` gives every list one layout, whatever it comes to hold.
   latest = count === 0 ? [] : [undefined];
   for (let index = 0; index < count; index++) latest[index] = readValue();
+  // Last, since a time limit can interrupt the loop.
+  if (!holdsObject) reusableAt = start;
   return latest;
 }
 
@@ -61,21 +65,21 @@ function readString(length: number): string {
 }
 
 function readArray(length: number): unknown[] {
-  reusableAt = -1;
+  holdsObject = true;
   const elements: unknown[] = [];
   for (let index = 0; index < length; index++) elements[index] = readValue();
   return elements;
 }
 
 function readObject(size: number): object {
-  reusableAt = -1;
+  holdsObject = true;
   const object: Record<string, unknown> = {};
   for (let index = 0; index < size; index++) object[keys[cells[position++] as number] as string] = readValue();
   return object;
 }
 
 function readWrapped(tag: number): unknown {
-  reusableAt = -1;
+  holdsObject = true;
   switch (tag) {
     case 6:
       return Object.fromEntries(readValue() as [string, unknown][]);
