@@ -71,7 +71,15 @@ impl Draw<'_> {
             Node::Collection { kind, length, element } => return self.collection(*kind, *length, *element, old),
             _ => {}
         }
-        let old = old.filter(|_| self.rng.f32() >= self.change);
+        let nudged;
+        let old = match old {
+            Some(_) if self.rng.f32() >= self.change => old,
+            Some(&Value::Number(number)) if matches!(node, Node::Number) && !self.tame && self.rng.bool() => {
+                nudged = self.nudged(number, self.range(slot)).map(Value::Number);
+                nudged.as_ref()
+            }
+            _ => None,
+        };
         let repeated = domain.same_as.map(|earlier| &self.latest[earlier]).filter(|it| shape.ty(slot).admits(it));
         let value = match (node, old, repeated) {
             (_, _, Some(repeated)) => repeated.clone(),

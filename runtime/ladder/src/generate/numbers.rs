@@ -82,6 +82,7 @@ impl Draw<'_> {
                 2..4 => self.near_constant(),
                 4..7 => self.small(range),
                 7..10 if !self.numbers.is_empty() => self.correlated(),
+                10 | 11 => self.between_constants(),
                 _ => self.wide(range),
             },
         };
@@ -133,6 +134,20 @@ impl Draw<'_> {
             _ if self.rng.bool() => constant.next_up(),
             _ => constant.next_down(),
         }
+    }
+
+    /// A `when` with no IR has its bounds among the constants.
+    fn between_constants(&mut self) -> f64 {
+        let (from, to) = (self.near_constant(), self.near_constant());
+        let number = from + (to - from) * self.rng.f64();
+        if (to - from).abs() > 2.0 && self.rng.u8(..4) > 0 { number.round() } else { number }
+    }
+
+    /// A little way from a number that met `when`, and whole if that was.
+    pub fn nudged(&mut self, old: f64, range: Range) -> Option<f64> {
+        let reach = old.abs().max(8.0) / f64::from(1 << self.rng.u8(..8));
+        let number = old + reach * (self.rng.f64() - 0.5);
+        Some(if old.fract() == 0.0 { number.round() } else { number }).filter(|&it| it != old && range.contains(it))
     }
 
     fn small(&mut self, range: Range) -> f64 {
