@@ -136,6 +136,9 @@ impl<'a> Step<'a> {
 
     /// What came of it, on one line. Empty where there is nothing to tell.
     pub fn outcome(&self) -> String {
+        if let Some(why) = self.call.payload["undone"].as_str() {
+            return why.to_owned();
+        }
         let Some(entry) = self.results.last() else {
             return match self.call.payload["error"].as_str() {
                 Some(error) => format!("threw: {error}"),

@@ -9,6 +9,8 @@ mod isolation;
 mod lambda;
 mod misbehaving;
 mod mistakes;
+mod object_cases;
+mod objects;
 mod project;
 mod queues;
 mod services;
