@@ -65,6 +65,7 @@ fn exports_that_are_no_properties_are_named() {
         "export const helper = (n: number) => n > 0;
          export const typo = forall(m.id, { ensure: () => true } as never);
          export const callback = forall((f: () => number) => f(), { ensures: () => true });
+         export default total(m.id);
          export type Nothing = never;",
     );
     project.write("empty.props.ts", "");
@@ -73,6 +74,7 @@ fn exports_that_are_no_properties_are_named() {
     assert_mentions(&verdict(&report, "typo", "UNKNOWN")["reason"], "no `ensures`");
     assert_eq!(verdict(&report, "callback", "UNKNOWN")["cause"], "unsupported");
     assert_mentions(&report["diagnostics"], "`helper` is not a property");
+    assert_mentions(&report["diagnostics"], "`default` was not run");
     assert_mentions(&report["diagnostics"], "exports no property");
 }
 

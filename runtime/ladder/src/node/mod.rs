@@ -4,7 +4,7 @@ mod batch;
 mod bundle;
 mod esbuild;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -91,7 +91,7 @@ pub struct RealCode<'a> {
     /// Only time spent waiting on Node counts.
     time_left: Duration,
     /// By export, why it is no property.
-    flaws: HashMap<String, Option<String>>,
+    flaws: BTreeMap<String, Option<String>>,
     /// A built-in that the module has replaced.
     pub patched: Option<String>,
 }
@@ -110,7 +110,7 @@ impl<'a> RealCode<'a> {
         limit: Duration,
         cancellation: &'a Cancellation,
     ) -> anyhow::Result<Self> {
-        let flaws = HashMap::new();
+        let flaws = BTreeMap::new();
         let mut code =
             Self { node, bundle, cancellation, running: None, limit, time_left: limit, flaws, patched: None };
         code.spawn()?;
@@ -121,6 +121,11 @@ impl<'a> RealCode<'a> {
     pub fn flaw(&mut self, export: &str) -> Result<Option<String>, Interruption> {
         self.load()?;
         Ok(self.flaws.get(export).cloned().unwrap_or_else(|| Some("it has no value".to_owned())))
+    }
+
+    /// The exports that are properties, once the module has loaded.
+    pub fn properties(&self) -> impl Iterator<Item = &str> {
+        self.flaws.iter().filter(|(_, flaw)| flaw.is_none()).map(|(name, _)| name.as_str())
     }
 
     /// Call [`RealCode::receive`] before the next one.

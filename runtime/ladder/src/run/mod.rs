@@ -44,6 +44,8 @@ struct Work<'a> {
     bundle: OnceLock<Result<Bundle, String>>,
     /// Stands for all the code that it runs.
     code_key: OnceLock<Key>,
+    /// Properties that it exports in a way that the frontend cannot list.
+    unlisted: OnceLock<Vec<String>>,
     /// By property.
     evidence: Vec<Mutex<Evidence>>,
 }
@@ -120,8 +122,12 @@ impl<'a> Run<'a> {
         };
         let export_properties =
             "each named export of a spec file is one property: `export const name = forall(f, { ensures })`";
+        let start = Span { file: spec.files[0].as_str().into(), start: 0, end: 0 };
+        for name in work.unlisted.get().into_iter().flatten() {
+            let message = format!("the property `{name}` was not run, since it is not exported by a name of its own");
+            report.diagnostics.push(warning(&start, message, export_properties));
+        }
         if spec.properties.is_empty() {
-            let start = Span { file: spec.files[0].as_str().into(), start: 0, end: 0 };
             report.diagnostics.push(warning(&start, "this spec file exports no property".into(), export_properties));
         }
         let mut open = Vec::new();
@@ -244,7 +250,7 @@ impl<'a> Run<'a> {
 impl<'a> Work<'a> {
     fn new(module: &'a Module) -> Self {
         let evidence = module.spec.properties.iter().map(|_| Mutex::default()).collect();
-        Self { module, bundle: OnceLock::new(), code_key: OnceLock::new(), evidence }
+        Self { module, bundle: OnceLock::new(), code_key: OnceLock::new(), unlisted: OnceLock::new(), evidence }
     }
 
     /// The properties that the provers can take, each with the index of its claim.

@@ -7,6 +7,7 @@ use eutaxy_frontend::{Property, PropertyKind};
 use eutaxy_host::provers::Engine;
 use eutaxy_host::{files, js};
 use eutaxy_ir::Type;
+use serde::{Deserialize, Serialize};
 
 use super::{Run, Work, Worker};
 use crate::Options;
@@ -17,6 +18,13 @@ use crate::testing::{Sampling, Tested, Trial};
 
 const MODULE_LIMIT: Duration = Duration::from_secs(60);
 const LIMIT_VARIABLE: &str = "EUTAXY_MODULE_LIMIT_MS";
+
+/// What the cache keeps of a module.
+#[derive(Serialize, Deserialize)]
+struct Results {
+    by_property: Vec<Tested>,
+    unlisted: Vec<String>,
+}
 
 impl Run<'_> {
     pub(super) fn test(&self, worker: &mut Worker, work: &Work) -> Result<()> {
@@ -40,16 +48,17 @@ impl Run<'_> {
             code_key = self.cache.key("code", (code_key, digest));
             cached = self.cache.get(&key(&code_key));
         }
-        let results = match cached {
+        let results: Results = match cached {
             Some(results) => results,
             None => {
                 let results = self.test_afresh(worker, work, is_proving)?;
-                self.keep(&key(&code_key), &results, results.iter());
+                self.keep(&key(&code_key), &results, results.by_property.iter());
                 results
             }
         };
         work.code_key.get_or_init(|| code_key);
-        self.record_tests(work, results);
+        work.unlisted.get_or_init(|| results.unlisted);
+        self.record_tests(work, results.by_property);
         Ok(())
     }
 
@@ -64,7 +73,7 @@ impl Run<'_> {
         Ok(tested)
     }
 
-    fn test_afresh(&self, worker: &mut Worker, work: &Work, is_proving: bool) -> Result<Vec<Tested>> {
+    fn test_afresh(&self, worker: &mut Worker, work: &Work, is_proving: bool) -> Result<Results> {
         let (spec, mut code) = (&work.module.spec, self.start(work)?);
         let in_sources = std::cell::LazyCell::new(|| {
             let mut constants = Constants::default();
@@ -92,10 +101,12 @@ impl Run<'_> {
             let observed = work.module.target.observed.get(&property.function).map_or(&[][..], Vec::as_slice);
             Trial::new(&mut code, &spec.program, property).test(observed, sampling)
         };
-        Ok(spec.properties.iter().map(test).collect())
+        let by_property = spec.properties.iter().map(test).collect();
+        let unlisted = code.properties().filter(|name| spec.properties.iter().all(|property| property.name != *name));
+        Ok(Results { by_property, unlisted: unlisted.map(str::to_owned).collect() })
     }
 
-    fn keep<'t>(&self, key: &Key, value: &impl serde::Serialize, mut results: impl Iterator<Item = &'t Tested>) {
+    fn keep<'t>(&self, key: &Key, value: &impl Serialize, mut results: impl Iterator<Item = &'t Tested>) {
         if !self.cancellation.is_cancelled() && !results.any(|tested| tested.interrupted) {
             self.cache.put(key, value);
         }

@@ -52,9 +52,15 @@ struct Progress {
     first_too_long: Option<Input>,
     /// The interpreter has got through an input that meets `when`.
     finished_any: bool,
+    any_unsampled: bool,
 }
 
 impl Progress {
+    /// What has turned inputs away.
+    fn guards(&self) -> &'static str {
+        if self.any_unsampled { "`sample` and `when`" } else { "`when`" }
+    }
+
     fn is_too_slow(&self) -> bool {
         self.too_long >= if self.finished_any { MAX_TOO_LONG } else { 2 * TOO_LONG_BEFORE_TAMING }
     }
@@ -88,6 +94,7 @@ impl Trial<'_, '_> {
             too_long: 0,
             first_too_long: None,
             finished_any: false,
+            any_unsampled: false,
         };
 
         let sampled = self.run_batches(&mut progress, Some(solver)).and_then(|()| self.try_too_long(&mut progress));
@@ -98,12 +105,15 @@ impl Trial<'_, '_> {
         sampled?;
 
         if progress.accepted == 0 && wanted > 0 {
-            let reason = format!("none of {} satisfied `when`", plural(progress.drawn, "generated input"));
+            let reason =
+                format!("none of {} satisfied {}", plural(progress.drawn, "generated input"), progress.guards());
             return Err(self.stop(UnknownCause::GaveUp, reason));
         }
         if progress.accepted < progress.wanted && !progress.is_too_slow() && !self.is_total() {
             let (accepted, drawn) = (grouped(progress.accepted), grouped(progress.drawn));
-            self.tested.notes.push(format!("only {accepted} of {drawn} generated inputs satisfied `when`"));
+            self.tested
+                .notes
+                .push(format!("only {accepted} of {drawn} generated inputs satisfied {}", progress.guards()));
         }
         Ok(())
     }
@@ -181,6 +191,7 @@ impl Trial<'_, '_> {
                 break;
             }
             self.count(progress, &input, status == Status::Held, origin.is_new);
+            progress.any_unsampled |= status == Status::Unsampled;
             progress.generator.learn(input, origin, status == Status::Held);
         }
         reviewed
