@@ -12,8 +12,8 @@ vi.setConfig({ testTimeout: HANG_LIMIT_MS });
 const eventually = (read) => expect.poll(read, { timeout: HANG_LIMIT_MS / 2, interval: 20 });
 const { Error: ERROR, Hint: HINT } = lsp.DiagnosticSeverity;
 
-async function editor(files, provers = []) {
-  const folder = project(files);
+async function editor(files, provers = [], copyOf) {
+  const folder = project(files, copyOf);
   const server = spawn(binary, ["lsp"], { stdio: ["pipe", "pipe", "inherit"] });
   onTestFinished(() => void server.kill());
   const connection = lsp.createProtocolConnection(server.stdout, server.stdin);
@@ -113,20 +113,16 @@ test("a new edit ends the work on the old text", async () => {
   await eventually(() => isRunning(pid)).toBe(false);
 });
 
-test("a supplied proof that fails is an error in its file, once saved", async () => {
-  const it = await editor({}, ["lean"]);
-  const folder = project({}, "testsuite/cases/specs/wide");
-  for (const name of ["split.ts", "split.props.ts"])
-    writeFileSync(join(it.folder, name), readFileSync(join(folder, name)));
-  spawnSync(binary, ["report", "--prover", "lean", "--goals", "--samples", "300"], { cwd: it.folder });
-  const goals = readFileSync(join(it.folder, "split.props.goals.lean"), "utf8");
-  await it.open("split.props.ts");
-  await it.save("split.props.lean", goals.replace(/^-- proof: .*\n/m, "theorem wrong : 1 = 2 := rfl\n$&"));
-  const line = goals.split("\n").findIndex((text) => text.startsWith("-- proof: "));
-  const atTheLine = expect.objectContaining({ start: expect.objectContaining({ line }) });
-  await it
-    .diagnostics("split.props.lean")
-    .toContainEqual(expect.objectContaining({ severity: ERROR, range: atTheLine }));
+test("a supplied proof counts, and one that fails is an error in its file once saved", async () => {
+  const it = await editor({}, ["lean"], "examples/revenue-share");
+  await it.open("share.props.lean");
+  await it.hints("share.props.ts").toMatchObject([{ label: expect.stringContaining("supplied proof") }]);
+
+  const proofs = readFileSync(join(it.folder, "share.props.lean"), "utf8");
+  await it.save("share.props.lean", proofs.replace(/^-- proof: /m, "theorem wrong : 1 = 2 := rfl\n$&"));
+  const line = proofs.split("\n").findIndex((text) => text.startsWith("-- proof: "));
+  const range = expect.objectContaining({ start: expect.objectContaining({ line }) });
+  await it.diagnostics("share.props.lean").toContainEqual(expect.objectContaining({ severity: ERROR, range }));
 });
 
 test("it refuses an unknown engine or request, and exits 0 when its input closes", async () => {

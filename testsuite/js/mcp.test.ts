@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 
@@ -80,6 +80,21 @@ test("cancelling a call ends its processes, and the server goes on", async () =>
   expect(await pending).toBe("cancelled");
   await eventually(() => isRunning(Number(readFileSync(join(folder, "pid"), "utf8")))).toBe(false);
   expect((await call("prover_status", {})).exitCode).toBe(0);
+});
+
+test("goals leads to a written proof, and that to PROVEN", async () => {
+  const { folder, call } = await agent({}, "examples/revenue-share");
+  const proofFile = join(folder, "share.props.lean");
+  const afterHashes = readFileSync(proofFile, "utf8").split("\n").slice(2);
+  rmSync(proofFile);
+
+  const { goals } = (await call("goals", { spec: "share.props.ts", samples: 300 })).report;
+  expect(goals).toMatchObject([{ property: "neverPaysMoreThanThePot", file: "share.props.goals.lean" }]);
+  const hashes = readFileSync(join(folder, goals[0].file), "utf8").split("\n").slice(0, 2);
+  writeFileSync(proofFile, [...hashes, ...afterHashes].join("\n"));
+
+  const { specs } = (await call("prove", { spec: "share.props.ts", samples: 300 })).report;
+  expect(specs).toMatchObject([{ kind: "PROVEN", engines: [{ name: "lean", supplied: true }] }]);
 });
 
 test("draft leads to check", async () => {
