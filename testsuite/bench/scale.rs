@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 use crate::row::{Row, median_ms};
 use crate::specs::{report, specs, with_own_cache};
 
+/// Its name, how to make its project at a size, and the size.
+type Job = (&'static str, fn(usize) -> Scratch, usize);
+
 pub fn editor() -> Vec<Row> {
     let project = generated::many_modules(200);
     let cold = median_ms(1, || assert_eq!(specs(with_own_cache(report(&project, &[]), &project)).len(), 1000));
@@ -57,7 +60,7 @@ pub fn editor() -> Vec<Row> {
 
 /// Time should grow no faster than the job, so each compares a job with one a tenth of its size.
 pub fn growth() -> Vec<Row> {
-    let row = |(name, make, size): (&str, fn(usize) -> Scratch, usize)| {
+    let row = |(name, make, size): Job| {
         let [small, large] = [size / 10, size].map(|size| {
             let project = make(size);
             median_ms(1, || drop(specs(report(&project, &["--no-cache", "--samples", "1000", "--prover", "smt"]))))
@@ -66,7 +69,7 @@ pub fn growth() -> Vec<Row> {
         Row::figure(&name, format!("{large:.0} ms, {small:.0} ms"))
             .goal("about 10 times as long, or less", large <= small * 12.0)
     };
-    let jobs: [(_, fn(usize) -> Scratch, _); 3] = [
+    let jobs: [Job; 3] = [
         ("250 properties in 50 modules", generated::many_modules, 50),
         ("a 5,000-line module", generated::long_module, 5_000),
         ("40 sequential ifs", generated::sequential_ifs, 40),

@@ -57,7 +57,10 @@ fn faults_go_only_where_the_bounds_say() {
     let fields = r#"externals: [e.external("api", "api.example")], invariants: [e.invariant("holds", () => true)],
         bounds: { faults: ["error", "ambiguous"], faultsAt: [{ target: "Fetch:api", faults: ["error", "crash_after"] }] }"#;
     let found = verdict(check(&project(handler, fields), "a.sim.ts", 100), 0);
-    assert_eq!((&found["reached"]["exhaustive"]["complete"], &found["reached"]["effectPoints"]), (&json!(true), &json!(2)));
+    assert_eq!(
+        (&found["reached"]["exhaustive"]["complete"], &found["reached"]["effectPoints"]),
+        (&json!(true), &json!(2))
+    );
     let [site] = &found["coverage"]["sites"].as_array().unwrap()[..] else { panic!("{found:#}") };
     assert_eq!((&site["target"], &site["met"], &site["missed"]), (&json!("Fetch:api"), &json!(["error"]), &json!([])));
 }
