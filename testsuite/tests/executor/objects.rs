@@ -177,6 +177,15 @@ fn the_bound_on_alarms_causes_no_violation() {
 }
 
 #[test]
+fn an_interval_in_an_object_lasts_as_long_as_the_events() {
+    object(
+        "n = 0; ticking = setInterval(() => this.n++, 1000); go() { return this.n; }",
+        "drive: http([{ path: '/' }, { path: '/', atMs: 60_500 }]), bounds: noFaults, invariants: [always(answers, [0, 60])]",
+    )
+    .holds();
+}
+
+#[test]
 fn a_section_that_takes_too_long_resets_the_object() {
     with_worker(
         "go() { return this.ctx.blockConcurrencyWhile(() => note(this.env, 1)); }",

@@ -93,7 +93,9 @@ class Timer {
     if (owner.isDead) return;
     owner.timersFired++;
     if (owner.run.elapsedMs > owner.expiresAtMs) return owner.die("expired");
-    const isFloating = owner.answered && owner.extensions === 0;
+    // An actor's timers serve the events that are still to come.
+    const isNeeded = owner.gate !== undefined && owner.run.events.all.some((event) => !event.outcome);
+    const isFloating = owner.answered && owner.extensions === 0 && !isNeeded;
     if (
       isFloating &&
       ++owner.floatingTimersFired > MAX_FLOATING_TIMERS &&
