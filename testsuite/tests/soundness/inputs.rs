@@ -68,3 +68,14 @@ pub fn value(ty: &Type, rng: &mut Rng, tame: bool) -> Value {
         _ => ty.only_value().expect("the type has values"),
     }
 }
+
+/// Whether their numbers are all small integers.
+pub fn are_tame(values: &[Value]) -> bool {
+    values.iter().all(|value| match value {
+        Value::Number(number) => !EDGES.iter().any(|edge| Value::Number(*edge) == Value::Number(*number)),
+        Value::Array(elements) | Value::Set(elements) => are_tame(elements),
+        Value::Object(entries) => entries.iter().all(|(_, value)| are_tame(std::slice::from_ref(value))),
+        Value::Map(entries) => entries.iter().all(|(key, value)| are_tame(&[key.clone(), value.clone()])),
+        _ => true,
+    })
+}

@@ -6,8 +6,11 @@
 mod compare;
 mod inputs;
 mod programs;
+mod provers;
+mod subset;
 
 use compare::{Lowered, lower_and_compare, source_of};
+use eutaxy_smt::Encoding;
 
 const PROGRAMS_IN_A_MODULE: u64 = 100;
 
@@ -50,4 +53,28 @@ fn is_about_sharing(message: &str) -> bool {
 #[test]
 fn the_interpreter_agrees_with_v8_on_random_programs() {
     random_programs(setting("EUTAXY_PROGRAMS", 1_000), 12, |_| {});
+}
+
+#[test]
+fn each_smt_encoding_agrees_on_random_programs() {
+    let (mut probes, mut decided) = (0, 0);
+    random_programs(setting("EUTAXY_SMT_PROGRAMS", 40), 2, |functions| {
+        for encoding in Encoding::ALL {
+            probes += functions.iter().map(|(_, function)| function.runs.len()).sum::<usize>();
+            decided += provers::through_smt(&functions, encoding).iter().sum::<usize>();
+        }
+    });
+    println!("Z3 decided {decided} of {probes} probes");
+    assert!(decided * 2 > probes);
+}
+
+#[test]
+fn lean_agrees_on_random_programs() {
+    let (mut probes, mut decided) = (0, 0);
+    random_programs(setting("EUTAXY_LEAN_PROGRAMS", 60), 6, |functions| {
+        probes += functions.iter().map(|(_, function)| function.runs.len()).sum::<usize>();
+        decided += provers::through_lean(&functions).iter().sum::<usize>();
+    });
+    println!("{decided} of {probes} probes were inside Lean's exact model");
+    assert!(decided * 20 > probes);
 }
