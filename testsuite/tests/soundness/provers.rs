@@ -14,12 +14,17 @@ pub type Decided = usize;
 pub fn through_smt(functions: &[(&str, Lowered)], encoding: Encoding) -> Vec<Decided> {
     let mut solver = Z3Solver(Z3::locate().unwrap().expect("Z3 is installed"));
     let decided = |(source, Lowered { program, function, runs }): &(&str, Lowered)| {
-        let is_decided = |(arguments, outcome): &&(Vec<_>, _)| {
-            match eutaxy_smt::probe(program, *function, arguments, outcome, encoding, &mut solver) {
-                Probe::Contradicted(how) => panic!("{source}{program}\non {arguments:?}, which gives {outcome:?}: {how}"),
-                Probe::Undecided(_) => false,
-                Probe::Exact | Probe::Allowed => true,
-            }
+        let is_decided = |(arguments, outcome): &&(Vec<_>, _)| match eutaxy_smt::probe(
+            program,
+            *function,
+            arguments,
+            outcome,
+            encoding,
+            &mut solver,
+        ) {
+            Probe::Contradicted(how) => panic!("{source}{program}\non {arguments:?}, which gives {outcome:?}: {how}"),
+            Probe::Undecided(_) => false,
+            Probe::Exact | Probe::Allowed => true,
         };
         runs.iter().filter(is_decided).count()
     };
@@ -46,7 +51,9 @@ pub fn through_lean(functions: &[(&str, Lowered)]) -> Vec<Decided> {
     for ((result, probe), at) in results.into_iter().zip(&probes).zip(owners) {
         match result {
             ProbeResult::Agrees => decided[at] += 1,
-            ProbeResult::Differs(how) => panic!("{}on {:?}, which gives {:?}: {how}", functions[at].0, probe.arguments, probe.expected),
+            ProbeResult::Differs(how) => {
+                panic!("{}on {:?}, which gives {:?}: {how}", functions[at].0, probe.arguments, probe.expected)
+            }
             ProbeResult::OutsideModel(_) => {}
         }
     }

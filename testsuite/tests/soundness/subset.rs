@@ -18,7 +18,8 @@ fn read(page: &str) -> (&str, Vec<&str>, Vec<Example>) {
     let block = page.split("```").nth(1).unwrap().trim_start_matches("ts");
     let (declarations, parameters) = block.split_once("function example(").unwrap();
     let parameters = parameters.lines().map(|line| line.trim().trim_end_matches(',')).filter(|line| line.contains(':'));
-    let rows = page.lines().filter(|line| line.starts_with("| ") && line.contains('`')).map(|line| line.replace("\\|", "\0"));
+    let rows =
+        page.lines().filter(|line| line.starts_with("| ") && line.contains('`')).map(|line| line.replace("\\|", "\0"));
     let examples = rows.flat_map(|row| {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();
         let code = cells[2].split('`').skip(1).step_by(2).map(|code| code.replace('\0', "|"));
@@ -39,7 +40,8 @@ fn the_subset_is_as_its_page_says() {
         let body = if code.ends_with([';', '}']) { code.clone() } else { format!("return {code};") };
         format!("export function {name}({}) {{ {body}\n}}\n", used.collect::<Vec<_>>().join(", "))
     };
-    let (taken, refused): (Vec<_>, Vec<_>) = names.iter().zip(&examples).partition(|(_, example)| example.smt || example.lean);
+    let (taken, refused): (Vec<_>, Vec<_>) =
+        names.iter().zip(&examples).partition(|(_, example)| example.smt || example.lean);
     let lower = |some: &[(&String, &Example)]| {
         let module = format!("{declarations}{}", some.iter().copied().map(function).collect::<String>());
         lower_and_compare(&module, &some.iter().map(|(name, _)| (*name).clone()).collect::<Vec<_>>(), 40, 0)
@@ -58,8 +60,10 @@ fn the_subset_is_as_its_page_says() {
     let mut lowered: Vec<_> = lowered.collect();
     let by_lean = through_lean(&lowered);
     lowered.iter_mut().for_each(|(_, lowered)| lowered.runs.truncate(1));
-    let engines = through_smt(&lowered, Encoding::Arithmetic).into_iter().zip(by_lean).map(|(smt, lean)| (smt > 0, lean > 0));
+    let engines =
+        through_smt(&lowered, Encoding::Arithmetic).into_iter().zip(by_lean).map(|(smt, lean)| (smt > 0, lean > 0));
     let wrong = taken.iter().zip(engines).filter(|((_, example), found)| (example.smt, example.lean) != *found);
-    let wrong: Vec<_> = wrong.map(|((_, example), found)| format!("`{}`: smt and lean are {found:?}", example.code)).collect();
+    let wrong: Vec<_> =
+        wrong.map(|((_, example), found)| format!("`{}`: smt and lean are {found:?}", example.code)).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
