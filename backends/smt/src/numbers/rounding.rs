@@ -33,6 +33,14 @@ pub fn facts(terms: &mut Terms, term: Term) -> Vec<Term> {
             let (left, right) = (branches(terms, a), branches(terms, b));
             iproduct!(left, right).map(|(a, b)| ordered(terms, a, b)).collect()
         }
+        // Twice a double is a double, so rounding a sum keeps half of it between its parts.
+        (Kind::Mul, &[half, sum]) if terms[half].range == Range::point(0.5) && terms[sum].kind == Kind::Round => {
+            let sum = unrounded(terms, sum);
+            let parts =
+                terms.parts::<2>(sum.0, Kind::Add).into_iter().flatten().filter(|&it| terms[it].double).collect_vec();
+            let doubled = parts.into_iter().map(|part| terms.scale(power_of_two(1), part)).collect_vec();
+            doubled.into_iter().map(|twice| monotone(terms, sum, (twice, twice))).collect()
+        }
         _ if terms.is_nonlinear(term) => vec![bounds(terms, term)],
         _ => Vec::new(),
     }
@@ -125,7 +133,17 @@ fn around_floor(terms: &mut Terms, value: Term, floor: Term) -> Vec<Term> {
         let (is_double, kept) = (terms.at_most_in_size(end, limit), monotone(terms, (exact, rounded), (end, end)));
         terms.implies(is_double, kept)
     });
-    ends.into()
+    let mut facts = Vec::from(ends);
+    // From 0.5 up, a double below `n - 0.5` is a whole gap below it, and the gaps just below `n` are as wide.
+    if let Some([x, half]) = terms
+        .parts(exact, Kind::Add)
+        .filter(|&[x, half]| terms[x].double && terms[half].range == Range::point(0.5) && value == rounded)
+    {
+        let (limit, unrounded) = (terms.double(EXACT_LIMIT / 4.0), terms.floor(exact));
+        let (moderate, same) = (terms.between(half, x, limit), terms.equal(floor, unrounded));
+        facts.push(terms.implies(moderate, same));
+    }
+    facts
 }
 
 /// Some of the terms that this one may be equal to.

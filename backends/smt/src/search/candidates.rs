@@ -122,13 +122,19 @@ impl Timeline {
         features.into_iter().unique_by(|feature| feature.term).collect()
     }
 
+    /// That the first loop that walks no array goes on.
+    fn condition(&self, terms: &mut Terms) -> Option<Term> {
+        let clocked = self.loops.iter().find(|clocked| clocked.instance.length.is_none())?;
+        Some(clocked.now(terms, clocked.instance.continues))
+    }
+
     pub fn premise(&self, terms: &mut Terms) -> Term {
         terms.all(self.loops.iter().map(|clocked| clocked.instance.premise))
     }
 
     pub fn candidates(&self, machine: &mut Machine) -> Vec<Term> {
         let mut found = IndexSet::new();
-        self.from_claims(machine, &mut found);
+        self.generalised(machine, &mut found);
         let terms = &mut machine.terms;
         let features = self.features(terms);
         for &feature in &features {
@@ -140,14 +146,30 @@ impl Timeline {
         found.into_iter().filter(|&it| terms[it].open).take(MAX_CANDIDATES).collect()
     }
 
-    fn from_claims(&self, machine: &mut Machine, found: &mut IndexSet<Term>) {
+    fn generalised(&self, machine: &mut Machine, found: &mut IndexSet<Term>) {
         let is_state = |term| {
             let symbol = machine.terms.applied(term);
             symbol.is_some_and(|it| {
                 self.loops.iter().any(|own| machine.summaries[own.instance.summary].timed.contains(&it))
             })
         };
+        // Two leaves that close in on each other are the same in the end, so the claim may be kept by either.
+        let mut meeting = Vec::new();
+        for clocked in &self.loops {
+            let is_leaf = |side: &Term| clocked.instance.traces.iter().any(|trace| trace.now == *side);
+            let compared = machine
+                .terms
+                .inside([clocked.instance.continues])
+                .into_iter()
+                .filter_map(|it| machine.terms.parts(it, Kind::Le));
+            meeting.extend(
+                compared.filter(|sides: &[Term; 2]| sides.iter().all(is_leaf)).take(1).map(|sides| (clocked, sides)),
+            );
+        }
         let relevant = machine.terms.holding(self.claims.iter().copied(), is_state);
+        let meeting =
+            meeting.into_iter().map(|(clocked, sides)| sides.map(|side| clocked.now(&mut machine.terms, side)));
+        let meeting = meeting.flat_map(|[a, b]| [(a, b), (b, a)]).collect_vec();
         let parts = relevant
             .into_iter()
             .filter(|&it| machine.terms[it].sort == Sort::Bool && machine.terms[it].kind != Kind::Not);
@@ -159,10 +181,15 @@ impl Timeline {
         for part in
             atoms.into_iter().take(MAX_CLAIM_PARTS * 2 / 3).chain(compounds.into_iter().take(MAX_CLAIM_PARTS / 3))
         {
-            for general in [false, true].map(|counts| self.at_the_time(machine, part, counts)).into_iter().unique() {
+            let mut generals = [false, true].map(|counts| self.at_the_time(machine, part, counts)).to_vec();
+            generals.extend(
+                meeting.iter().map(|&(own, other)| machine.terms.replace(generals[0], own, other)).collect_vec(),
+            );
+            for general in generals.into_iter().unique() {
                 let terms = &mut machine.terms;
                 let Some(clocked) = self.loops.iter().find(|it| terms.mentions(general, it.clock)) else { continue };
                 let mut guards = vec![TRUE, terms.lt(ZERO, clocked.clock)];
+                guards.extend(self.condition(terms).map(|going| terms.not(going)));
                 let named = self
                     .witnesses
                     .iter()
@@ -285,7 +312,10 @@ impl Timeline {
         }
         let together =
             if own.instance.last == other.instance.last { FALSE } else { terms.and(own.running, other.running) };
-        found.extend(iproduct!([TRUE, together], forms).map(|(guard, form)| terms.implies(guard, form)));
+        found.extend(
+            iproduct!([TRUE, together, self.condition(terms).unwrap_or(FALSE)], forms)
+                .map(|(guard, form)| terms.implies(guard, form)),
+        );
     }
 
     /// Where one total gains `rate * x / divisor`, rounded, and another gains `x`: the first is within one unit a

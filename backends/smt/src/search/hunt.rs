@@ -9,9 +9,10 @@ use super::values::map_numbers;
 use super::{Finding, Search};
 use crate::numbers::rounding::Refiner;
 use crate::smtlib::{Answer, Detail, Interrupted, Model, Query};
-use crate::term::{EXACT_LIMIT, Kind, Sort, Substitution, Term};
+use crate::term::{EXACT_LIMIT, FALSE, Kind, Sort, Term, Terms};
 
 const NEIGHBOURS: usize = 150;
+const FREE_ATTEMPTS: usize = 300;
 const PINNED_RLIMIT: u64 = 60_000;
 const COSTLY_RLIMIT: u64 = 700_000;
 
@@ -33,6 +34,10 @@ impl Effort {
     }
 }
 
+fn is_inexact(terms: &Terms, integer: Term) -> bool {
+    terms[integer].range.magnitude() > EXACT_LIMIT
+}
+
 impl Search<'_> {
     /// Looks for a model of the assertions. With a `question`, each is tried as its answer.
     pub(super) fn solve(
@@ -42,7 +47,7 @@ impl Search<'_> {
         question: Option<Question>,
         effort: Effort,
     ) -> Result<Finding, Interrupted> {
-        if assertions.contains(&crate::term::FALSE) {
+        if assertions.contains(&FALSE) {
             return Ok(Finding::None);
         }
         let terms = &mut problem.machine.terms;
@@ -145,39 +150,51 @@ impl Search<'_> {
         attempts: usize,
     ) -> Result<Option<Vec<Value>>, Interrupted> {
         let whole = problem.machine.terms.and(problem.wanted, problem.inputs.facts.ground);
-        for _ in 0..attempts {
+        let mut asked = 0;
+        // An attempt that fixes every number costs no query, so there can be many more of those.
+        for attempt in 0..FREE_ATTEMPTS {
             let (mut formula, mut pins) = (whole, Vec::new());
-            while let Some((input, value)) = self.pin(problem, formula) {
-                let terms = &mut problem.machine.terms;
-                formula = Substitution::new(terms, [(input, value)]).apply(terms, formula);
-                pins.push(terms.equal(input, value));
-            }
-            if let Some((input, value)) = self.whole_quotient(problem, formula) {
+            let mut fix = |problem: &mut Problem, formula: Term, (input, value)| {
                 pins.push(problem.machine.terms.equal(input, value));
+                problem.machine.terms.replace(formula, input, value)
+            };
+            while let Some(pin) = self.pin(problem, formula) {
+                formula = fix(problem, formula, pin);
             }
-            if pins.is_empty() || self.session.is_exhausted() {
+            let quotient = self.whole_quotient(problem, formula).filter(|_| asked >= attempts || attempt % 2 == 0);
+            formula = quotient.map_or(formula, |pin| fix(problem, formula, pin));
+            let can_be_free = problem
+                .has(|terms, term| terms.parts::<2>(term, Kind::Div).is_some_and(|[it, _]| is_inexact(terms, it)));
+            if pins.is_empty()
+                || self.session.is_exhausted()
+                || asked >= 2 * attempts
+                || (attempt >= attempts && !can_be_free)
+            {
                 break;
             }
-            pins.push(formula);
-            if let Finding::Input(input) = self.solve(problem, &pins, Some(question), Effort::new(PINNED_RLIMIT, 3))? {
-                return Ok(Some(input));
+            if formula != FALSE && (asked < attempts || quotient.is_some()) {
+                asked += 1;
+                pins.push(formula);
+                if let Finding::Input(input) =
+                    self.solve(problem, &pins, Some(question), Effort::new(PINNED_RLIMIT, 2))?
+                {
+                    return Ok(Some(input));
+                }
             }
         }
         Ok(None)
     }
 
-    /// Half of the time, an input of a dividend and its divisor. A quotient's rounding shows when it is whole.
+    /// An input of a dividend and its divisor. A quotient's rounding shows when it is whole.
     fn whole_quotient(&mut self, problem: &Problem, formula: Term) -> Option<(Term, Term)> {
         let (machine, terms) = (&problem.machine, &problem.machine.terms);
         let divisions = terms.inside([formula]).into_iter().filter_map(|term| terms.parts(term, Kind::Div));
-        let pairs = divisions.filter(|&[dividend, _]| terms[dividend].range.magnitude() > EXACT_LIMIT).flat_map(
-            |[dividend, divisor]| {
-                let is_input =
-                    move |term: &Term| machine.is_input(*term) && terms[*term].range.covers(terms[divisor].range);
-                terms.inside([dividend]).into_iter().filter(is_input).map(move |input| (input, divisor))
-            },
-        );
-        self.random.choice(pairs.collect_vec()).filter(|_| self.random.bool())
+        let pairs = divisions.filter(|&[dividend, _]| is_inexact(terms, dividend)).flat_map(|[dividend, divisor]| {
+            let is_input =
+                move |term: &Term| machine.is_input(*term) && terms[*term].range.covers(terms[divisor].range);
+            terms.inside([dividend]).into_iter().filter(is_input).map(move |input| (input, divisor))
+        });
+        self.random.choice(pairs.collect_vec())
     }
 
     /// An input that a nonlinear term depends on, with a value that ranges allow it.

@@ -9,11 +9,12 @@ use num_traits::{One, Signed, Zero};
 
 use super::candidates::Timeline;
 use super::theory::{Reach, Theory};
-use crate::smtlib::{Answer, Detail, Interrupted, Query, Session};
+use crate::smtlib::{Answer, Detail, Interrupted, Query, Session, Steps};
 use crate::symbolic::{Facts, Machine};
-use crate::term::{Domain, Sort, Substitution, Term, Terms, ZERO};
+use crate::term::{Domain, ONE, Sort, Substitution, Term, Terms, ZERO};
 
 const ROUND_RLIMIT: u64 = 400_000;
+const SPACER_RLIMIT: u64 = 1_000_000;
 const MAX_FEATURES: usize = 12;
 
 /// The step of an induction, at an unknown time.
@@ -25,7 +26,7 @@ pub struct Induction<'t> {
 
 impl<'t> Induction<'t> {
     pub fn new(machine: &mut Machine, timeline: &'t Timeline, theory: &Theory) -> Self {
-        let mut theory = theory.clone();
+        let (before, mut theory) = (theory.instances.len(), theory.clone());
         let domain = Domain::integers(machine.terms[timeline.time].range);
         let now = machine.terms.unknown("time", domain, &[]);
         for clocked in &timeline.loops {
@@ -39,7 +40,12 @@ impl<'t> Induction<'t> {
                 theory.state_rule(machine, clocked.instance.rule, following);
             }
         }
+        // A loop inside the step, such as a search of a set, is related to the rest only by a second generation.
+        let loops = theory.instances.len();
         theory.grow(machine);
+        if loops > before {
+            theory.grow(machine);
+        }
         Self { timeline, theory, now }
     }
 
@@ -51,15 +57,23 @@ impl<'t> Induction<'t> {
         })
     }
 
-    fn query(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term], detail: Detail) -> Query {
+    fn assertions(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term]) -> Vec<Term> {
         let mut theory = self.theory.clone();
-        let [_, now, next] = self.timed(&mut machine.terms, known);
+        let terms = &mut machine.terms;
+        let (premise, known) = (self.timeline.premise(terms), terms.all(known.iter().copied()));
+        let known = terms.implies(premise, known);
+        let [_, now, next] = self.timed(terms, &[known]);
         for &term in mentioned.iter().chain(&now).chain(&next) {
             theory.read(machine, term, Reach::None);
         }
         theory.compare_rounds(machine);
-        let premise = self.timeline.premise(&mut machine.terms);
-        Query::new(&mut machine.terms, &[theory.assertions, now, next, vec![premise]].concat(), mentioned, detail)
+        [theory.assertions, now, next].concat()
+    }
+
+    fn query(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term], detail: Detail) -> Query {
+        let mut assertions = self.assertions(machine, known, mentioned);
+        assertions.push(self.timeline.premise(&mut machine.terms));
+        Query::new(&mut machine.terms, &assertions, mentioned, detail)
     }
 
     /// Houdini: the most candidates that hold at the start and, together with `known` lemmas, keep each other true.
@@ -101,6 +115,32 @@ impl<'t> Induction<'t> {
         Ok(alive.into_iter().map(|at| candidates[at]).collect())
     }
 
+    /// Whether Spacer finds an invariant of the integer state that the assertions contradict.
+    pub fn is_absurd_by_spacer(
+        &self,
+        machine: &mut Machine,
+        session: &mut Session,
+        known: &[Term],
+    ) -> Result<bool, Interrupted> {
+        let (timeline, terms) = (self.timeline, &mut machine.terms);
+        let fixed =
+            timeline.loops.iter().flat_map(|it| it.instance.arguments.iter().copied().chain([it.instance.last]));
+        let changing = timeline.features(terms).into_iter().map(|feature| feature.term);
+        let state =
+            changing.chain(fixed).chain([timeline.time]).filter(|&it| !terms.is_constant(it)).unique().collect_vec();
+        let [start, now, next] = self.timed(terms, &state);
+        let ends = timeline.loops.iter().filter_map(|clocked| clocked.end).unique().collect_vec();
+        let last = ends.into_iter().fold(ZERO, |latest, end| terms.max(end, latest));
+        let end = state.iter().map(|&term| terms.replace(term, timeline.time, last)).collect_vec();
+        // Unlike a lemma, this conclusion is not made under the loops' premise, so it may not assume it.
+        let assertions = self.assertions(machine, known, &[&start[..], &now, &next, &end].concat());
+        let Some(mut query) = Query::horn(&mut machine.terms, &assertions, &Steps { start, now, next, end }) else {
+            return Ok(false);
+        };
+        session.note("asking Spacer for an invariant");
+        Ok(session.check(&mut query, SPACER_RLIMIT)? == Answer::Unsat)
+    }
+
     /// Karr's analysis: the linear combinations of the integer state that no step changes.
     pub fn conserved(
         &self,
@@ -112,7 +152,10 @@ impl<'t> Induction<'t> {
         session.note("looking for sums that no step changes");
         let terms = &mut machine.terms;
         let features = self.timeline.features(terms).into_iter().map(|feature| feature.term);
-        let mut features = features.filter(|&term| terms[term].sort == Sort::Int).take(MAX_FEATURES).collect_vec();
+        let counted = |term: Term| if terms[term].sort == Sort::Bool { terms.ite(term, ONE, ZERO) } else { term };
+        let features = features.map(counted).collect_vec();
+        let mut features =
+            features.into_iter().filter(|&term| terms[term].sort == Sort::Int).take(MAX_FEATURES).collect_vec();
         features.extend(self.timeline.multiples(terms));
         let [start, now, next] = self.timed(terms, &features);
         let changes = now.iter().zip(&next).map(|(&now, &next)| terms.sub(next, now)).collect_vec();

@@ -7,7 +7,10 @@ use super::spelling::Spelling;
 use super::values::decode;
 use crate::smtlib::Model;
 use crate::symbolic::{Flow, InputFacts, Inputs, Machine, Settings, Sym, TooLarge};
-use crate::term::{FALSE, TRUE, Term, Terms};
+use crate::term::{FALSE, Kind, TRUE, Term, Terms};
+
+const MAX_CASES: usize = 6;
+const CASE_DEPTH: u32 = 8;
 
 /// Each asks whether there is such an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +28,8 @@ pub struct Problem<'a> {
     pub when: Term,
     /// That the input is as asked, or reaches something unmodelled.
     pub wanted: Term,
+    /// The ways in which `wanted` can hold: one for each thing that the goal says, if there are few.
+    pub cases: Vec<Term>,
     /// That the code does not end on it.
     pub endless: Term,
     /// The last function run.
@@ -94,10 +99,11 @@ impl<'a> Problem<'a> {
         };
         let terms = &mut machine.terms;
         let wanted = terms.or(fails, unmodelled);
+        let cases = cases(terms, wanted, CASE_DEPTH).into_iter().map(|case| terms.and(reached, case)).collect();
         let (wanted, endless) = (terms.and(reached, wanted), terms.and(reached, endless));
         let leaves = Sym::product(inputs.values.iter().cloned()).leaves(terms);
         let leaves = leaves.into_iter().filter(|&leaf| !terms[leaf].open).unique().collect();
-        Ok(Self { machine, inputs, when, wanted, endless, flow, leaves, lemmas: Vec::new(), spelling: None })
+        Ok(Self { machine, inputs, when, wanted, cases, endless, flow, leaves, lemmas: Vec::new(), spelling: None })
     }
 
     /// Whether it is one formula, with no loop left to reason about.
@@ -138,4 +144,23 @@ impl<'a> Problem<'a> {
         let types = self.machine.program[claim.when].parameter_types();
         self.inputs.values.iter().zip(types).map(|(sym, ty)| decode(&self.machine.terms, model, sym, ty)).collect()
     }
+}
+
+/// Terms of which one holds just if this one does.
+fn cases(terms: &mut Terms, term: Term, depth: u32) -> Vec<Term> {
+    let negated = terms.not(term);
+    let split = match (terms.parts(term, Kind::And), terms.parts(negated, Kind::And)) {
+        _ if depth == 0 => return vec![term],
+        (Some([a, b]), _) => {
+            let (a, b) = (cases(terms, a, depth - 1), cases(terms, b, depth - 1));
+            a.into_iter().cartesian_product(b).map(|(a, b)| terms.and(a, b)).collect_vec()
+        }
+        (_, Some([a, b])) => {
+            let [first, second] = [a, b].map(|side| terms.not(side));
+            let later = cases(terms, second, depth - 1).into_iter().map(|case| terms.and(a, case)).collect_vec();
+            [cases(terms, first, depth - 1), later].concat()
+        }
+        _ => return vec![term],
+    };
+    if split.len() > MAX_CASES { vec![term] } else { split }
 }

@@ -22,13 +22,12 @@ enum Source {
     Proportions,
 }
 
-const ATTEMPTS: [(Source, Detail); 7] = [
+const ATTEMPTS: [(Source, Detail); 6] = [
     (Source::Conserved, Detail::Opaque),
-    (Source::Proportions, Detail::Exact),
+    (Source::Proportions, Detail::Opaque),
     (Source::Candidates, Detail::Opaque),
     (Source::Conserved, Detail::Opaque),
     (Source::Candidates, Detail::Opaque),
-    (Source::Conserved, Detail::Exact),
     (Source::Candidates, Detail::Exact),
 ];
 
@@ -62,7 +61,34 @@ impl Search<'_> {
         Ok(false)
     }
 
-    /// Adds invariants to the theory until `is_enough`.
+    /// Takes the things that the goal says one by one, since each may need lemmas that hold only where it fails.
+    pub(super) fn by_invariants(&mut self, problem: &mut Problem) -> Result<bool, Interrupted> {
+        let mut is_enough = |search: &mut Self, problem: &mut Problem, theory: &Theory| {
+            Ok(search.is_absurd(problem, theory, Detail::Opaque)?
+                || search.is_absurd(problem, theory, Detail::Exact)?)
+        };
+        let machine = &problem.machine;
+        let is_last =
+            |term: &Term| machine.terms.applied(*term).is_some_and(|it| machine.terms.symbol_name(it) == "last");
+        let searches = |case: &Term| machine.terms.inside([*case]).into_iter().filter(is_last).collect_vec();
+        // Cases about the same searches would only find the same lemmas again.
+        let groups = problem.cases.iter().copied().chunk_by(searches);
+        let groups = groups.into_iter().map(|(_, group)| group.collect_vec()).collect_vec();
+        for group in &groups {
+            let terms = &mut problem.machine.terms;
+            let either = terms.any(group.iter().copied());
+            let hypothesis = terms.and(problem.wanted, either);
+            let hypothesis = if let [only] = group[..] { only } else { hypothesis };
+            let mut theory = Theory::new(&mut problem.machine, hypothesis, &problem.inputs.facts);
+            let is_plain = groups.len() > 1 && self.is_absurd(problem, &theory, Detail::Opaque)?;
+            if !is_plain && !self.with_invariants(problem, hypothesis, &mut theory, &mut is_enough)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds invariants to the theory until `is_enough`, or else has Spacer show that the hypothesis is absurd.
     pub(super) fn with_invariants(
         &mut self,
         problem: &mut Problem,
@@ -106,6 +132,6 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(false)
+        induction.is_absurd_by_spacer(&mut problem.machine, &mut self.session, &known)
     }
 }

@@ -16,7 +16,7 @@ const QUICK: Effort = Effort { tactics: 3, ..Effort::new(250_000, 6) };
 const THOROUGH: Effort = Effort::new(2_000_000, 40);
 const BOUNDED: Effort = Effort { tactics: 2, ..Effort::new(600_000, 6) };
 const FLOAT64: Effort = Effort::new(4_000_000, 0);
-const PINNED_ATTEMPTS: usize = 24;
+const PINNED_ATTEMPTS: usize = 12;
 /// The longest array in a search for a counterexample whose elements are mostly the same.
 const LONG: usize = 130;
 
@@ -99,7 +99,7 @@ impl<'a> Search<'a> {
             attempt!(self.bounded(question, small.clone(), SHORT_TEXT));
         }
         self.session.note("summarising loops");
-        let mut theory = Theory::new(&mut problem.machine, problem.wanted, &problem.inputs.facts);
+        let theory = Theory::new(&mut problem.machine, problem.wanted, &problem.inputs.facts);
         let by_rounds = "facts about each round of its loops";
         if self.is_absurd(problem, &theory, Detail::Opaque)? {
             return self.proved(question, problem, by_rounds);
@@ -116,12 +116,7 @@ impl<'a> Search<'a> {
             return Ok(open);
         }
         // Each stage gets a share of the budget, so that the later ones still have some.
-        let hypothesis = problem.wanted;
-        let mut is_enough = |search: &mut Self, problem: &mut Problem, theory: &Theory| {
-            Ok(search.is_absurd(problem, theory, Detail::Opaque)?
-                || search.is_absurd(problem, theory, Detail::Exact)?)
-        };
-        if self.with_share(0.55, |search| search.with_invariants(problem, hypothesis, &mut theory, &mut is_enough))? {
+        if self.with_share(0.6, |search| search.by_invariants(problem))? {
             return self.proved(question, problem, "inferred loop invariants");
         }
         attempt!(self.with_share(0.4, |search| search.bounded(question, up_to(7), SHORT_TEXT)));
@@ -177,7 +172,7 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         self.session.note(&format!("looking for an input: {:?}", settings.loops));
-        let smallest = settings.loops == Loops::Bounded(3);
+        let smallest = matches!(settings.loops, Loops::Bounded(..=7));
         let Some(mut problem) = self.pose(question, settings) else { return Ok(None) };
         if problem.has(Terms::is_string_operation) {
             let Some(spelled) = problem.spelled(text_size) else { return Ok(None) };
@@ -187,9 +182,8 @@ impl<'a> Search<'a> {
         let assertions = [problem.wanted, problem.inputs.facts.ground];
         match self.solve(&mut problem, &assertions, Some(question), if nonlinear { GLANCE } else { BOUNDED })? {
             Finding::Input(input) => Ok(Some(Settled::Input(input))),
-            Finding::None => Ok(None),
-            _ if smallest => self.pinned(question, &mut problem),
-            _ => self.with_share(0.3, |search| search.pinned(question, &mut problem)),
+            Finding::Spurious | Finding::Stuck if smallest => self.pinned(question, &mut problem),
+            _ => Ok(None),
         }
     }
 

@@ -9,7 +9,7 @@ use super::Search;
 use super::problem::Problem;
 use super::theory::{Instance, Reach, Theory};
 use crate::smtlib::{Answer, Detail, Interrupted, Query};
-use crate::symbolic::{Facts, Sym};
+use crate::symbolic::{Facts, RecursiveCall, Sym};
 use crate::term::{FALSE, Kind, Sort, TRUE, Term, Terms};
 
 const RLIMIT: u64 = 400_000;
@@ -68,14 +68,12 @@ impl Search<'_> {
     /// that satisfies `when` again, and is lower.
     fn recursion_ends(&mut self, problem: &mut Problem) -> Result<bool, Interrupted> {
         let (calls, machine) = (problem.machine.recursive_calls.clone(), &mut problem.machine);
-        let direct = calls
-            .iter()
-            .all(|call| call.caller.as_ref() == Some(&problem.inputs.values) && !machine.terms[call.reached].open);
-        if calls.is_empty()
-            || !direct
-            || !calls.iter().map(|call| call.function).all_equal()
-            || matches!(self.claim.goal, Goal::Holds(_))
-        {
+        let is_direct = |call: &RecursiveCall| {
+            self.claim.goal == Goal::Terminates(call.function)
+                && call.caller.as_ref() == Some(&problem.inputs.values)
+                && !machine.terms[call.ends].open
+        };
+        if calls.is_empty() || !calls.iter().all(is_direct) {
             return Ok(false);
         }
         // Any loop beside the recursion is shown to end for every input of `when`, which the calls stay within.

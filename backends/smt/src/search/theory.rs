@@ -13,7 +13,7 @@ use crate::term::{FALSE, Substitution, Symbol, TRUE, Term, Terms, ZERO};
 const MAX_STATEMENTS: usize = 250;
 const MAX_OF_ONE_RULE: usize = 24;
 /// The most rounds of one loop that are each compared with all the others.
-const MAX_COMPARED_ROUNDS: usize = 8;
+const MAX_COMPARED_ROUNDS: usize = 6;
 
 /// One loop on particular values.
 #[derive(Clone)]
@@ -220,6 +220,11 @@ impl Theory {
                 }
             }
         }
+        // What a loop that walks no array did in its last full round says where it stopped.
+        let own = self.instances.values().find(|instance| instance.rule == rule);
+        indices.extend(
+            own.filter(|it| it.length.is_none() || active.triggers.is_empty()).map(|it| terms.plus(it.last, -1)),
+        );
         if active.triggers.is_empty() {
             indices.extend(self.instances.values().map(|instance| instance.last).chain([ZERO]));
         }
@@ -247,8 +252,13 @@ impl Theory {
                     2
                 }));
                 for (from, to) in others.flat_map(|&old| [(old, new), (new, old)]) {
+                    // Large factors slow the solver down, and matter only from the start.
+                    let largest_step = if from == ZERO { 1e30 } else { 100.0 };
                     let in_order = [instance.premise, terms.between(ZERO, from, to), terms.le(to, instance.last)];
-                    let moves = growing.iter().map(|trace| trace.moves(terms, instance.round, from, to)).collect_vec();
+                    let moves = growing
+                        .iter()
+                        .map(|trace| trace.moves(terms, instance.round, from, to, largest_step))
+                        .collect_vec();
                     let (in_order, moves) = (terms.all(in_order), terms.all(moves));
                     facts.extend((from != instance.last && to != ZERO).then(|| terms.implies(in_order, moves)));
                 }

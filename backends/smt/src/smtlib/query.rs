@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::print::{self, Doc, list, word};
 use super::reply::Constant;
 use crate::numbers::rounding;
-use crate::term::{Kind, Sort, TRUE, Term, Terms};
+use crate::term::{Kind, Products, Sort, TRUE, Term, Terms};
 
 /// A term larger than this gets a name, even if it is used once.
 const MAX_INLINE_SIZE: usize = 24;
@@ -23,14 +23,19 @@ pub enum Detail {
 
 pub struct Query {
     pub(super) script: String,
+    /// Makes it Horn clauses, whose assertions are kept here and whose unknowns are variables.
+    pub(super) premises: Option<Vec<Term>>,
     /// How much of the script the solver has, if it is on this query.
     pub(super) sent: Option<(u32, usize)>,
     /// Which of the solver's settings to use.
     pub tactic: usize,
+    /// It is about more than linear arithmetic and unknown functions.
+    pub(super) is_special: bool,
     detail: Detail,
     /// While strings are only compared for equality they are Ints, and these the constants among them.
     tokens: Option<IndexSet<JsString>>,
     hides_text: bool,
+    products: Products,
     /// The operations that are unknown functions, which their place here names.
     patterns: IndexSet<(Kind, Sort)>,
     seen: FxHashSet<Term>,
@@ -43,27 +48,30 @@ pub struct Query {
 impl Query {
     /// Terms that are added later may do nothing to strings that these do not.
     pub fn new(terms: &mut Terms, assertions: &[Term], mentioned: &[Term], detail: Detail) -> Self {
-        let reads_text = |&term: &Term| {
-            terms.is_string_operation(term)
-                || terms.applied(term).is_some_and(|it| terms.symbol_name(it) == "number_text")
-        };
-        let reads_text = terms.inside(assertions.iter().chain(mentioned).copied()).iter().any(reads_text);
-        let mut query = Self {
+        let mut query = Self::empty(terms, &terms.inside(assertions.iter().chain(mentioned).copied()), detail);
+        query.add(terms, assertions, mentioned);
+        query
+    }
+
+    pub(super) fn empty(terms: &Terms, expected: &[Term], detail: Detail) -> Self {
+        let reads_text = expected.iter().any(|&term| terms.is_string_operation(term));
+        Self {
+            premises: None,
             script: String::new(),
             sent: None,
             tactic: 0,
+            is_special: false,
             detail,
             tokens: (!reads_text || detail == Detail::Opaque).then(IndexSet::new),
             hides_text: reads_text && detail == Detail::Opaque,
+            products: Products::default(),
             patterns: IndexSet::new(),
             seen: FxHashSet::default(),
             asserted: FxHashSet::default(),
             named: FxHashSet::default(),
             sizes: FxHashMap::default(),
             declared: FxHashSet::default(),
-        };
-        query.add(terms, assertions, mentioned);
-        query
+        }
     }
 
     /// `mentioned` terms can then be assumed, and their values asked for.
@@ -75,8 +83,9 @@ impl Query {
             // The comparisons inside a fact call for no facts of their own, or there would be no end to them.
             let mut facts = Vec::new();
             if next < own || !matches!(terms[term].kind, Kind::Le | Kind::Equal) {
-                facts = [rounding::facts(terms, term), terms.digit_facts(term)].concat();
+                facts = [rounding::facts(terms, term), terms.digit_facts(term), terms.split_facts(term)].concat();
                 facts.extend(if self.hides_text { terms.text_facts(term) } else { Vec::new() });
+                facts.extend(if self.detail == Detail::Opaque { self.products.facts(terms, term) } else { Vec::new() });
             }
             let on_bits = terms.on_bit_vectors(term);
             new.extend(terms.unseen(facts.iter().copied().chain(on_bits), &mut self.seen));
@@ -93,7 +102,9 @@ impl Query {
             self.introduce(terms, term, &uses);
         }
         for assertion in assertions {
-            if assertion != TRUE && self.asserted.insert(assertion) {
+            if let Some(premises) = &mut self.premises {
+                premises.push(assertion);
+            } else if assertion != TRUE && self.asserted.insert(assertion) {
                 let doc = list("assert", [self.doc(terms, assertion)]);
                 print::write_line(&mut self.script, &doc);
             }
@@ -104,9 +115,18 @@ impl Query {
         if let Some(&size) = self.sizes.get(&term) {
             return size;
         }
+        self.is_special |= matches!(terms[term].sort, Sort::Float | Sort::Bits(_))
+            || (self.detail == Detail::Exact && terms.is_costly(term));
         let parts = terms.on_bit_vectors(term).map_or_else(|| terms[term].args.to_vec(), |other| vec![other]);
         let mut size =
             1 + eutaxy_ir::with_stack(|| parts.iter().map(|&it| self.introduce(terms, it, uses)).sum::<usize>());
+        if self.premises.is_some() && self.function_name(terms, term).is_some() {
+            let variable = list("declare-var", [format!("t{}", term.0), self.sort(terms, term)].map(word));
+            print::write_line(&mut self.script, &variable);
+            self.named.insert(term);
+            self.sizes.insert(term, 1);
+            return 1;
+        }
         if let Some(function) = self.function_name(terms, term).filter(|name| self.declared.insert(name.clone())) {
             let sorts: Vec<_> = parts.iter().map(|&part| self.sort(terms, part)).collect();
             let signature = [function, format!("({})", sorts.join(" ")), self.sort(terms, term)];
@@ -124,7 +144,7 @@ impl Query {
         size
     }
 
-    fn sort(&self, terms: &Terms, term: Term) -> String {
+    pub(super) fn sort(&self, terms: &Terms, term: Term) -> String {
         print::sort(if terms[term].sort == Sort::String && self.tokens.is_some() {
             Sort::Int
         } else {

@@ -20,11 +20,9 @@ const WALL_CLOCK: Duration = Duration::from_secs(10);
 const MAX_TIMEOUTS: u32 = 2;
 
 /// How long Z3 takes varies wildly with these, so a few short tries beat one long one.
-const TACTICS: [&str; 3] = [
-    "(set-option :smt.arith.solver 6)\n(set-option :smt.random_seed 0)\n",
-    "(set-option :smt.arith.solver 2)\n(set-option :smt.random_seed 1)\n",
-    "(set-option :smt.arith.solver 6)\n(set-option :smt.random_seed 2)\n",
-];
+/// Each is an arithmetic solver, and whether Z3 chooses its own preprocessing by the kind of problem. That is best for
+/// floats, bit-vectors and products, and poor for integers with many `ite`s.
+const TACTICS: [(u8, bool); 3] = [(6, false), (2, false), (6, true)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -97,6 +95,11 @@ impl<'a> Session<'a> {
         for &term in assumed {
             print::write_line(&mut commands, &list("assert", [query.doc(terms, term)]));
         }
+        let answer = self.ask(query, &commands, rlimit)?;
+        if answer != Answer::Unknown || query.tactic + 1 >= TACTICS.len() {
+            return Ok(answer);
+        }
+        (query.tactic, query.sent) = (query.tactic + 1, None);
         self.ask(query, &commands, rlimit)
     }
 
@@ -104,27 +107,35 @@ impl<'a> Session<'a> {
         if self.is_exhausted() {
             return Ok(Answer::Unknown);
         }
-        let (opening, sent, seed) = match query.sent {
-            Some((generation, sent)) if generation == self.generation && sent > 0 => ("(pop)\n", sent, self.counter),
+        let (arithmetic, own_choice) = TACTICS[(query.tactic + if query.is_special { 2 } else { 0 }) % TACTICS.len()];
+        let (opening, sent, before) = match query.sent {
+            Some((generation, sent)) if generation == self.generation => ("(pop)\n".to_owned(), sent, self.counter),
             _ => {
                 self.generation += 1;
-                (TACTICS[query.tactic % TACTICS.len()], 0, 0)
+                let options = format!(
+                    "(set-option :smt.arith.solver {arithmetic})\n(set-option :smt.random_seed {})",
+                    query.tactic
+                );
+                (format!("(reset)\n(set-option :encoding bmp)\n{options}\n"), 0, 0)
             }
         };
         let rlimit = if self.options.direct_float64 { 0 } else { rlimit.min(self.budget - self.spent) };
-        let limited =
-            format!("(set-option :rlimit {rlimit})\n(check-sat)\n(set-option :rlimit 0)\n(get-info :rlimit)\n");
-        let reset = if sent == 0 { "(reset)\n(set-option :encoding bmp)\n" } else { "" };
-        let replies = self.send(&[reset, opening, &query.script[sent..], commands, &limited].concat())?;
+        let check = match query.premises {
+            Some(_) => "(query broken :engine spacer :validate true)",
+            None if own_choice || !commands.is_empty() => "(check-sat)",
+            None => "(check-sat-using (then simplify solve-eqs smt))",
+        };
+        let limited = format!("(set-option :rlimit {rlimit})\n{check}\n(set-option :rlimit 0)\n(get-info :rlimit)\n");
+        let replies = self.send(&[&opening, &query.script[sent..], commands, &limited].concat())?;
         query.sent = (!commands.is_empty() && replies.is_some()).then_some((self.generation, query.script.len()));
         self.queries += 1;
         let Some([answer, count]) = replies.as_deref() else {
             self.spent += rlimit;
             return Ok(Answer::Unknown);
         };
-        self.counter = count.after(":rlimit").and_then(|rest| rest.first()?.rational()?.to_u64()).unwrap_or(seed);
-        self.spent += self.counter.saturating_sub(seed) + QUERY_COST;
-        self.note(&format!("{} after {}", answer.atom().unwrap_or("?"), self.counter.saturating_sub(seed)));
+        self.counter = count.after(":rlimit").and_then(|rest| rest.first()?.rational()?.to_u64()).unwrap_or(before);
+        self.spent += self.counter.saturating_sub(before) + QUERY_COST;
+        self.note(&format!("{} after {}", answer.atom().unwrap_or("?"), self.counter.saturating_sub(before)));
         Ok(match answer.atom() {
             Some("sat") => Answer::Sat,
             Some("unsat") => Answer::Unsat,
@@ -177,7 +188,9 @@ impl<'a> Session<'a> {
         };
         // After an error the solver has dropped a command, so what it answers is about some other problem.
         match replies.iter().find_map(|reply| reply.after("error")) {
-            Some([Reply::Text(message)]) if ["canceled", "resource limit"].iter().any(|it| message.contains(it)) => {
+            Some([Reply::Text(message)])
+                if ["canceled", "resource limit", "query failed"].iter().any(|it| message.contains(it)) =>
+            {
                 self.generation += 1;
                 Ok(None)
             }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::iterate::Body;
 use super::types::{field_parts, stored_field};
 use super::{Array, Flow, Halt, Machine, Step, Sym};
-use crate::term::{FALSE, Kind, ONE, Sort, TRUE, Term};
+use crate::term::{FALSE, ONE, TRUE, Term};
 
 impl Machine<'_> {
     pub(super) fn call(&mut self, id: FuncId, arguments: Vec<Sym>) -> Step {
@@ -92,10 +92,7 @@ impl Machine<'_> {
             }
             ExprKind::Matches(text, regex) => {
                 let text = self.eval(text)?.term();
-                Sym::Scalar(match &self.terms[text].kind {
-                    Kind::Text(known) => self.terms.bool(regex.matches(known)),
-                    _ => self.terms.raw(Kind::Matches(regex.clone()), &[text], Sort::Bool),
-                })
+                Sym::Scalar(self.terms.matches(text, regex))
             }
             ExprKind::Record(fields) => self.record(fields, &expr.ty)?,
             ExprKind::Field(record, name) => self.field(record, name)?.1,

@@ -94,7 +94,13 @@ impl Machine<'_> {
             for group in inputs.leaves.chunk_by(|(a, _), (b, _)| (a.present, &a.runs) == (b.present, &b.runs)) {
                 let place = &group[0].0;
                 machine.supposing(place.present, |machine| {
-                    machine.assume_of_elements(place);
+                    for &(index, length) in &place.runs {
+                        machine.context.tighten(&mut machine.terms);
+                        machine.assume_checked(index, length);
+                    }
+                    if place.present != TRUE || !place.runs.is_empty() {
+                        (0..2).for_each(|_| machine.context.tighten(&mut machine.terms));
+                    }
                     for (place, number) in group {
                         let number = machine.known(*number);
                         let (range, sort) = (machine.range(number.value), machine.terms[number.value].sort);
@@ -109,28 +115,23 @@ impl Machine<'_> {
         facts
     }
 
-    /// Assumes, of the elements that a place is in, what each loop known to have passed all of them checked.
-    fn assume_of_elements(&mut self, place: &Place) {
-        for &(index, length) in &place.runs {
-            self.context.tighten(&mut self.terms);
-            for (term, holds) in self.context.settled(&self.terms) {
-                let Some([walked, last]) = self.terms.parts(term, Kind::Le).filter(|_| holds) else { continue };
-                let Some(&owner) = self.terms.applied(last).and_then(|symbol| self.owners.get(&symbol)) else {
-                    continue;
-                };
-                let summary = &self.summaries[owner];
-                let arguments = summary.parameters.iter().copied().zip(self.terms[last].args.iter().copied());
-                let mut substitution = Substitution::new(&self.terms, arguments.chain([(summary.round, index)]));
-                let [own_last, continues] =
-                    [summary.last, summary.continues].map(|it| substitution.apply(&mut self.terms, it));
-                if walked == length && own_last == last {
-                    self.assume(continues);
-                }
+    /// Assumes of the element at `index` what each loop checked that is known to have passed all `length` of them.
+    /// False if there is none.
+    pub(super) fn assume_checked(&mut self, index: Term, length: Term) -> bool {
+        let mut checked = false;
+        for (term, holds) in self.context.settled(&self.terms) {
+            let Some([walked, last]) = self.terms.parts(term, Kind::Le).filter(|_| holds) else { continue };
+            let Some(&owner) = self.terms.applied(last).and_then(|it| self.owners.get(&it)) else { continue };
+            let summary = &self.summaries[owner];
+            let arguments = summary.parameters.iter().copied().zip(self.terms[last].args.iter().copied());
+            let mut substitution = Substitution::new(&self.terms, arguments.chain([(summary.round, index)]));
+            if walked == length && substitution.apply(&mut self.terms, summary.last) == last {
+                let continues = substitution.apply(&mut self.terms, summary.continues);
+                self.assume(continues);
+                checked = true;
             }
         }
-        if place.present != TRUE || !place.runs.is_empty() {
-            (0..2).for_each(|_| self.context.tighten(&mut self.terms));
-        }
+        checked
     }
 }
 

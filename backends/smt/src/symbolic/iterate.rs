@@ -38,11 +38,36 @@ impl Machine<'_> {
     }
 
     fn visit(&mut self, part: &Part, present: Term, state: &Sym, body: &Body) -> Result<Flow, TooLarge> {
-        if part.run.is_some() {
-            return self.supposing(present, |machine| machine.summarise(Some(part), state, body));
+        if let Some(run) = part.run {
+            return self.supposing(present, |machine| {
+                let checked = machine
+                    .supposing(TRUE, |it| it.assume_checked(run.index, run.length).then(|| it.clamped(&part.element)));
+                let part = checked.map_or_else(|| part.clone(), |element| Part { element, ..part.clone() });
+                machine.summarise(Some(&part), state, body)
+            });
         }
         let item = Some((part.element.clone(), part.offset));
         self.under(present, |machine| (body.run)(machine, &body.captured, state, item))
+    }
+
+    /// The same value under the present context, with the ranges that its numbers have there built into them.
+    fn clamped(&mut self, sym: &Sym) -> Sym {
+        match sym {
+            Sym::Number(number)
+                if self.terms[number.value].sort.is_numeric() && !self.terms[number.value].range.is_bounded() =>
+            {
+                let mut number = self.known(*number);
+                let range = self.range(number.value);
+                if range.is_bounded() {
+                    let [low, high] = [range.low, range.high].map(|end| self.terms.double(end));
+                    let raised = self.terms.max(number.value, low);
+                    number.value = self.terms.min(raised, high);
+                }
+                Sym::Number(number)
+            }
+            Sym::Product(_) => sym.map_children(&mut |part| self.clamped(part)),
+            _ => sym.clone(),
+        }
     }
 
     /// A loop that walks no array.

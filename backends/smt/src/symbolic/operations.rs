@@ -6,7 +6,7 @@ use eutaxy_ir::{Expr, Op, Regex, Type, Value};
 
 use super::iterate::MAX_EXPANSION;
 use super::{Array, Loops, Machine, Number, Step, Sym};
-use crate::term::{Domain, Kind, LENGTHS, ONE, Sort, TRUE, Term, ZERO};
+use crate::term::{Domain, FALSE, Kind, LENGTHS, NUMBER_TEXT, ONE, Sort, TRUE, Term, ZERO};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Equality {
@@ -78,6 +78,8 @@ impl Machine<'_> {
         {
             return self.constant(&value, result);
         }
+        let text =
+            if matches!(op, Op::Slice | Op::EndsWith | Op::Length) { self.split_where_known(text) } else { text };
         let length = self.terms.length(text);
         let other = || values[1].term();
         Sym::Scalar(match op {
@@ -112,12 +114,42 @@ impl Machine<'_> {
         })
     }
 
+    /// A search for counterexamples has its own encoding of strings.
+    fn splits_at(&self, separator: Term) -> bool {
+        self.terms.is_one_unit(separator)
+            && (self.settings.faithful || !matches!(self.settings.loops, Loops::Bounded(_)))
+    }
+
+    /// The same string, with each piece that is known to hold a separator taken apart there.
+    fn split_where_known(&mut self, text: Term) -> Term {
+        let found = self.context.settled(&self.terms).into_iter().filter(|(_, holds)| *holds);
+        let found: Vec<[Term; 2]> =
+            found.filter_map(|(term, _)| self.terms.parts(term, Kind::Builtin("str.contains"))).collect();
+        let mut pieces = Vec::new();
+        for piece in self.terms.pieces(text) {
+            match found.iter().rfind(|&&[whole, separator]| whole == piece && self.splits_at(separator)) {
+                Some(&[_, separator]) => pieces.extend(self.terms.split(piece, separator)),
+                None => pieces.push(piece),
+            }
+        }
+        if pieces == self.terms.pieces(text) { text } else { self.terms.joined(&pieces) }
+    }
+
     /// `includes` and `indexOf`.
     fn find_text(&mut self, text: Term, wanted: Term) -> (Term, Term) {
         let (mut offset, mut places) = (ZERO, Vec::new());
         for piece in self.terms.searched_pieces(text, wanted) {
-            let ((found, at), length) = (self.terms.find(piece, wanted), self.terms.length(piece));
-            places.push((self.settle(found), self.terms.add(offset, at)));
+            let ((found, mut at), length) = (self.terms.find(piece, wanted), self.terms.length(piece));
+            if self.splits_at(wanted) && !self.terms.is_constant(found) {
+                let [before, ..] = self.terms.split(piece, wanted);
+                at = self.terms.length(before);
+            }
+            let absent = self
+                .context
+                .settled(&self.terms)
+                .into_iter()
+                .any(|(it, holds)| holds && self.terms.rules_out(it, piece, wanted));
+            places.push((if absent { FALSE } else { self.settle(found) }, self.terms.add(offset, at)));
             offset = self.terms.add(offset, length);
         }
         let missing = self.terms.int(-1);
@@ -224,7 +256,7 @@ impl Machine<'_> {
         let (safe, digits) = (self.settle(safe), self.integer_text(integer));
         let value =
             if self.terms[number.value].sort == Sort::Int { self.terms.real(number.value) } else { number.value };
-        let spelled = self.terms.opaque("number_text", Domain::of(Sort::String), &[value]);
+        let spelled = self.terms.opaque(NUMBER_TEXT, Domain::of(Sort::String), &[value]);
         let units = "+-.0123456789INaefinty".encode_utf16().map(|unit| (unit, unit)).collect();
         let pattern = Regex::Repeat { inner: Box::new(Regex::Class(units)), min: 1, max: None };
         let plausible = self.terms.raw(Kind::Matches(Arc::new(pattern)), &[spelled], Sort::Bool);

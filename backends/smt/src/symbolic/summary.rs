@@ -110,13 +110,15 @@ impl Facts {
 
 impl Trace {
     /// How far it moves from round `from` to the later round `to`.
-    pub fn moves(&self, terms: &mut Terms, round: Term, from: Term, to: Term) -> Term {
+    pub fn moves(&self, terms: &mut Terms, round: Term, from: Term, to: Term, largest_step: f64) -> Term {
         let Some(growth) = self.growth else { return TRUE };
         let (before, after) = (terms.replace(self.now, round, from), terms.replace(self.now, round, to));
         let rounds = terms.sub(to, from);
         let mut fact = TRUE;
         for (step, upper) in [(growth.low, false), (growth.high, true)] {
-            if step.abs() < 1e30 {
+            // A step that is too large to state still gives the direction.
+            let step = if step.abs() > largest_step && (step < 0.0) == upper { 0.0 } else { step };
+            if step.abs() <= largest_step {
                 let step = terms.double(if step.abs() > 1e-9 || !upper { step } else { step.ceil() });
                 let moved = terms.mul(step, rounds);
                 let bound = terms.add(before, moved);
@@ -183,6 +185,7 @@ impl Machine<'_> {
                     if range.high <= MODEST { range } else { Range::new(range.low, here.high) }
                         .meet(Range::at_least(0.0))
                 }
+                range if matches!(own.sort, Sort::Bits(_)) => range,
                 range if range.magnitude() <= MODEST && range.contains(0.0) == here.contains(0.0) => range,
                 _ => here,
             };
@@ -281,6 +284,14 @@ impl Machine<'_> {
         }
         stable.flow = stable.flow.map(&mut self.terms, &mut change);
         stable.round = round;
+        for ((guess, now), start) in stable.guesses.iter_mut().zip(&stable.state).zip(slots(first)) {
+            if let (Guess::Appended(_), Slot::Elements(now), Slot::Elements(start)) = (&guess, now, start)
+                && now.parts.len() == start.parts.len()
+            {
+                // Ranges have shown that no round that continues adds to it after all.
+                *guess = Guess::Unchanged;
+            }
+        }
     }
 
     /// Each leaf that starts as an earlier one does and changes as it does, with that one.

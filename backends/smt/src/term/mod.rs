@@ -7,6 +7,7 @@ mod arithmetic;
 mod bits;
 mod context;
 mod logic;
+mod products;
 mod ranges;
 mod text;
 mod walk;
@@ -21,8 +22,10 @@ pub use context::Context;
 use eutaxy_ir::{JsString, Regex};
 use eutaxy_passes::Range;
 use num_rational::BigRational;
+pub use products::Products;
 pub use ranges::{EXACT_LIMIT, FALSE_RANGE, LENGTHS, TRUE_RANGE, TRUTHS};
 use rustc_hash::FxHashMap;
+pub use text::NUMBER_TEXT;
 pub use walk::Substitution;
 
 /// A term's parts are older than it, and so have smaller indices.
@@ -251,6 +254,10 @@ impl Terms {
         let symbol = self.named.get(&key).copied().unwrap_or_else(|| self.symbol(name, domain));
         self.named.insert(key, symbol);
         self.apply(symbol, args)
+    }
+
+    pub fn is_opaque(&self, symbol: Symbol, name: &str) -> bool {
+        self.symbol_name(symbol) == name && self.named.values().any(|named| *named == symbol)
     }
 
     /// Declares that what `fact` says of one application is so of every application of that symbol.

@@ -2,12 +2,19 @@
 //!
 //! The solver is slow to see through a concatenation, so operations are carried to its pieces where they can be.
 
-use eutaxy_ir::JsString;
+use std::sync::Arc;
+
+use eutaxy_ir::{JsString, Regex};
+use eutaxy_passes::Range;
 
 use super::{Domain, FALSE, Kind, Sort, TRUE, Term, Terms, ZERO};
 
 const SUBSTRING: Kind = Kind::Builtin("str.substr");
 const DIGITS: Kind = Kind::Builtin("str.from_int");
+/// Unknown functions that come with facts about the text of their results.
+const BEFORE: &str = "before separator";
+const AFTER: &str = "after separator";
+pub const NUMBER_TEXT: &str = "text of number";
 const MAX_PIECES: usize = 24;
 
 impl Terms {
@@ -39,7 +46,7 @@ impl Terms {
         pieces
     }
 
-    fn joined(&mut self, pieces: &[Term]) -> Term {
+    pub fn joined(&mut self, pieces: &[Term]) -> Term {
         let empty = self.text("");
         pieces.iter().fold(empty, |joined, &piece| self.concat(joined, piece))
     }
@@ -112,9 +119,34 @@ impl Terms {
         self.builtin(if at_end { "str.suffixof" } else { "str.prefixof" }, &sides, Sort::Bool)
     }
 
+    /// With the lengths that the pattern allows spelled out, so that ranges see them.
+    pub fn matches(&mut self, text: Term, pattern: &Arc<Regex>) -> Term {
+        if let Some(known) = self.known_text(text) {
+            return self.bool(pattern.matches(&known));
+        }
+        let (length, lengths) = (self.length(text), match_lengths(pattern).meet(super::LENGTHS));
+        if lengths.is_empty() {
+            return FALSE;
+        }
+        let (least, most) = (self.double(lengths.low), self.double(lengths.high));
+        let short = if lengths.high < super::LENGTHS.high { self.le(length, most) } else { TRUE };
+        let parts = [self.raw(Kind::Matches(pattern.clone()), &[text], Sort::Bool), self.le(least, length), short];
+        self.all(parts)
+    }
+
+    /// Whether `term` says that `text` matches a pattern that has no place for some unit of `wanted`.
+    pub fn rules_out(&self, term: Term, text: Term, wanted: Term) -> bool {
+        let (Kind::Matches(pattern), Some(wanted)) = (&self[term].kind, self.known_text(wanted)) else { return false };
+        self[term].args[0] == text && wanted.iter().any(|&unit| !may_hold(pattern, unit))
+    }
+
+    pub fn is_one_unit(&self, text: Term) -> bool {
+        self.known_text(text).is_some_and(|text| text.len() == 1)
+    }
+
     /// The pieces that a search can look at one by one: a single unit cannot lie across two.
     pub fn searched_pieces(&self, text: Term, wanted: Term) -> Vec<Term> {
-        if self.known_text(wanted).is_some_and(|wanted| wanted.len() == 1) { self.pieces(text) } else { vec![text] }
+        if self.is_one_unit(wanted) { self.pieces(text) } else { vec![text] }
     }
 
     /// Whether `wanted` is in the string, and the first place where it then is.
@@ -132,11 +164,34 @@ impl Terms {
         }
     }
 
+    /// For a string that holds a separator of one unit: what comes before the first, it, and what comes after.
+    pub fn split(&mut self, text: Term, separator: Term) -> [Term; 3] {
+        let [before, after] =
+            [BEFORE, AFTER].map(|name| self.opaque(name, Domain::of(Sort::String), &[text, separator]));
+        [before, separator, after]
+    }
+
     /// Whether it looks inside a string, or builds one.
     pub fn is_string_operation(&self, term: Term) -> bool {
         let is_text = |term: &Term| self[*term].sort == Sort::String;
-        !matches!(self[term].kind, Kind::Apply(_) | Kind::Text(_) | Kind::Ite | Kind::Equal)
+        if let Some(symbol) = self.applied(term) {
+            return [BEFORE, AFTER, NUMBER_TEXT].iter().any(|name| self.is_opaque(symbol, name));
+        }
+        !matches!(self[term].kind, Kind::Text(_) | Kind::Ite | Kind::Equal)
             && (is_text(&term) || self[term].args.iter().any(is_text))
+    }
+
+    /// What the parts from [`Self::split`] are.
+    pub fn split_facts(&mut self, term: Term) -> Vec<Term> {
+        if !self.applied(term).is_some_and(|it| self.is_opaque(it, BEFORE) || self.is_opaque(it, AFTER)) {
+            return Vec::new();
+        }
+        let (text, separator) = (self[term].args[0], self[term].args[1]);
+        let parts = self.split(text, separator);
+        let (joined, (earlier, _)) = (self.joined(&parts), self.find(parts[0], separator));
+        let (whole, (found, _)) = (self.equal(text, joined), self.find(text, separator));
+        let first = self.and_not(whole, earlier);
+        vec![self.implies(found, first)]
     }
 
     /// What the solver is slow to find out about digits.
@@ -202,5 +257,25 @@ impl Terms {
             (Kind::Builtin("str.indexof" | "str.to_code"), _) => vec![self.bounds(term, self[term].domain())],
             _ => Vec::new(),
         }
+    }
+}
+
+fn match_lengths(pattern: &Regex) -> Range {
+    match pattern {
+        Regex::Class(_) => Range::point(1.0),
+        Regex::Sequence(parts) => parts.iter().fold(Range::ZERO, |sum, part| sum + match_lengths(part)),
+        Regex::Either(options) => options.iter().fold(Range::EMPTY, |all, option| all.join(match_lengths(option))),
+        Regex::Repeat { inner, min, max } => {
+            let repeated = match_lengths(inner) * Range::new((*min).into(), max.map_or(f64::INFINITY, f64::from));
+            if *min == 0 { repeated.join(Range::ZERO) } else { repeated }
+        }
+    }
+}
+
+fn may_hold(pattern: &Regex, unit: u16) -> bool {
+    match pattern {
+        Regex::Class(ranges) => ranges.iter().any(|&(low, high)| (low..=high).contains(&unit)),
+        Regex::Sequence(parts) | Regex::Either(parts) => parts.iter().any(|part| may_hold(part, unit)),
+        Regex::Repeat { inner, .. } => may_hold(inner, unit),
     }
 }
