@@ -80,6 +80,16 @@ theorem any_indexed (test : α × Int → Bool) :
     (indexed xs).any test = true ↔ ∃ i : Int, 0 ≤ i ∧ i < xs.length ∧ test (get xs i, i) = true := by
   simp only [List.any_eq_true, mem_indexed, Prod.exists]; grind
 
+theorem not_all_indexed (test : α × Int → Bool) :
+    (indexed xs).all test = false ↔ ∃ i : Int, 0 ≤ i ∧ i < xs.length ∧ test (get xs i, i) = false := by
+  rw [← Bool.not_eq_true, all_indexed]; simp
+
+theorem not_any_indexed (test : α × Int → Bool) :
+    (indexed xs).any test = false ↔ ∀ i : Int, 0 ≤ i → i < xs.length → test (get xs i, i) = false := by
+  rw [← Bool.not_eq_true, any_indexed]; simp
+
+attribute [simp high] all_indexed any_indexed not_all_indexed not_any_indexed
+
 theorem get_indexed : 0 ≤ i → i < xs.length → get (indexed xs) i = (get xs i, i) := by grind [get, indexed]
 grind_pattern get_indexed => get (indexed xs) i
 

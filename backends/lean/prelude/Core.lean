@@ -24,6 +24,9 @@ def isSafeInteger (x : Int) : Bool := -9007199254740991 ≤ x && x ≤ 900719925
 /-- JavaScript orders the doubles that these stand for in the same way. -/
 def comparable (a b : Int) : Bool := (isSafeInteger a && b != notWhole) || (isSafeInteger b && a != notWhole)
 
+/-- No JavaScript array or string is longer. -/
+def fits (xs : List α) : Bool := xs.length ≤ 4294967295
+
 def abs (x : Int) : Int := if x < 0 then -x else x
 def sign (x : Int) : Int := if x < 0 then -1 else if 0 < x then 1 else 0
 

@@ -108,12 +108,12 @@ theorem fold_rule {step : σ → α → σ} {inv : List α → σ → Prop} (sta
     (by simpa using round)
   exact ⟨facts.1, by simpa [same] using facts.2⟩
 
-def LoopFacts [Inhabited ρ] (step : σ → Step σ ρ) (holds : σ → Bool) (first : σ) (inv : σ → Prop) :=
+def LoopFacts [Inhabited ρ] (step : σ → Step σ ρ) (holds : σ → Bool) (first : σ) (inv : σ → Prop) (_left : σ → Int) :=
   loopEnds step holds first = true ∧ ∃ s, inv s ∧ step s = .stop (loop step first)
 
-theorem loop_rule [Inhabited ρ] {step : σ → Step σ ρ} {inv : σ → Prop} (left : σ → Int) (start : inv first)
+theorem loop_rule [Inhabited ρ] {step : σ → Step σ ρ} {inv : σ → Prop} {left : σ → Int} (start : inv first)
     (round : ∀ s, inv s → holds s = true ∧ ∀ t, step s = .next t → (0 ≤ left s ∧ left t < left s) ∧ inv t) :
-    LoopFacts step holds first inv := by
+    LoopFacts step holds first inv left := by
   suffices ∀ n s, (left s + 1).toNat < n → inv s →
       ∃ found, runFor step n s = some found ∧ found.1.all holds = true ∧ ∃ t, inv t ∧ step t = .stop found.2 by
     obtain ⟨found, ran, held, last⟩ := this _ first (Nat.lt_succ_self _) start

@@ -38,8 +38,7 @@ theorem search_spec (text part : Js.String) :
   | cons x rest ih =>
     rw [search, List.infix_cons_iff]; simp only [List.isPrefixOf_iff_prefix]
     have := @List.IsPrefix.length_le _ part (x :: rest)
-    generalize (part <+: x :: rest) = here, (part <:+: rest) = later at *
-    grind
+    split <;> generalize (part <+: x :: rest) = here, (part <:+: rest) = later at * <;> grind
 grind_pattern search_spec => search text part
 
 theorem includes_iff : includes text part = true ↔ part <:+: text := by
@@ -49,7 +48,7 @@ theorem includes_iff : includes text part = true ↔ part <:+: text := by
 theorem search_unit (text : Js.String) (unit : Nat) : search text [unit] = indexOf text unit := by
   induction text with
   | nil => simp [search]
-  | cons x rest ih => rw [search, ih]; simp [indexOf, findIndex, eq_comm]
+  | cons x rest ih => rw [search, ih]; by_cases h : unit = x <;> simp [indexOf, findIndex, h, Ne.symm] <;> rfl
 
 theorem infix_unit (text : Js.String) (unit : Nat) : [unit] <:+: text ↔ unit ∈ text := by
   induction text <;> simp_all [List.infix_cons_iff]
@@ -68,7 +67,7 @@ theorem length_codePoints (text : Js.String) : (codePoints text).length ≤ text
   fun_induction codePoints text <;> grind
 grind_pattern length_codePoints => codePoints text
 
-private theorem mem_digits (h : unit ∈ digits n) : 48 ≤ unit ∧ unit ≤ 57 := by
+private theorem mem_digits {unit n : Nat} (h : unit ∈ digits n) : 48 ≤ unit ∧ unit ≤ 57 := by
   obtain ⟨c, member, rfl⟩ := List.mem_map.1 h
   simpa [Char.isDigit, UInt32.le_iff_toNat_le] using Nat.isDigit_of_mem_toDigits (by decide) (by decide) member
 

@@ -1,0 +1,96 @@
+//! The text of proofs. Each unfolds the definitions, lets `simp` put the goal in a normal form, and ends in `grind`.
+
+use eutaxy_ir::Type;
+use itertools::Itertools;
+
+use super::samples::Constants;
+use crate::document::{Theorem, indent};
+use crate::prelude::Part;
+use crate::term::{Binder, Term};
+use crate::translate::{Module, Needs, Unfolding};
+
+/// What `simp` unfolds or rewrites with, beyond Lean's own rules.
+fn rules(part: Part) -> &'static str {
+    match part {
+        Part::Core => "Js.throw Js.infinity Js.notWhole Js.isInteger Js.isFinite Js.isSafeInteger Js.comparable Js.fits",
+        Part::Arithmetic => "Js.floorDiv_pos Js.ceilDiv_pos Js.roundDiv_pos Js.truncDiv_pos Js.rem_pos",
+        Part::Arrays => "Js.has Js.slice Js.sliceFrom Js.position",
+        Part::Strings => "Js.startsWith_iff Js.endsWith_iff Js.includes_iff Js.search_unit Js.infix_unit Js.test Js.join Js.charCodeAt",
+        Part::Loops => "Js.FoldFacts Js.ForOfFacts Js.LoopFacts",
+        Part::Collections => "Js.Set.add Js.Set.delete",
+        Part::Bits => "Js.bitNot Js.bitAnd Js.bitOr Js.bitXor Js.imul Js.shl Js.shr Js.ushr Js.shiftCount Js.bigShl",
+    }
+}
+
+const GRIND: &str = "grind (splits := 60) (gen := 12) (ematch := 8) (instances := 1500)";
+
+/// How a goal is taken apart before `grind` sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Method {
+    Direct,
+    /// Each enumeration among the inputs by cases, and each word by its bits.
+    Bits,
+    /// On an array among the inputs.
+    Induction(String),
+    /// Along a recursive function.
+    Recursion(String),
+}
+
+impl Method {
+    /// Those worth trying after `Direct`.
+    pub fn others<'t>(needs: &Needs, inputs: impl Iterator<Item = (&'t Binder, &'t Type)>) -> Vec<Self> {
+        let recursive = needs.definitions.iter().filter(|(_, it)| it.unfolding == Unfolding::Recursive);
+        let recursive = recursive.map(|(name, _)| Self::Recursion((*name).clone())).take(1);
+        let arrays = inputs.filter(|(_, ty)| matches!(ty, Type::Array(_))).map(|(input, _)| Self::Induction(input.name.clone()));
+        let bits = needs.parts.contains(&Part::Bits).then_some(Self::Bits);
+        bits.into_iter().chain(recursive).chain(arrays.take(1)).collect()
+    }
+
+    /// Closes the goal, in which the inputs are variables.
+    pub fn finish<'t>(&self, inputs: impl Iterator<Item = (&'t Binder, &'t Type)>) -> String {
+        match self {
+            Self::Direct => "solve".into(),
+            Self::Bits => {
+                let is_enumeration = |ty: &Type| ty.members().len() > 1 && ty.members().iter().all(|it| matches!(it, Type::Literal(_)));
+                let cases = inputs.filter(|(_, ty)| is_enumeration(ty)).map(|(input, _)| format!("cases {} <;> ", input.name));
+                format!("{}by_bits", cases.collect::<String>())
+            }
+            Self::Induction(array) => format!("induction {array} <;> (try simp at *) <;> close"),
+            Self::Recursion(function) => format!("(try simp) <;> fun_induction {function} <;> close"),
+        }
+    }
+}
+
+/// A theorem whose proof may use `solve`, which simplifies and then closes, `close` and `by_bits`.
+pub fn theorem(module: &Module, constants: &Constants, statement: Term, mentions: Vec<Term>, proof: String, heartbeats: u32) -> Theorem {
+    let needs = module.needs(mentions.iter().chain([&statement]));
+    let named = |wanted| needs.definitions.iter().filter(move |(_, it)| it.unfolding == wanted).map(|(name, _)| name);
+    let unfolded = needs.parts.iter().map(|&part| rules(part).to_owned()).chain(named(Unfolding::Always).cloned()).join(" ");
+    let by_cases = named(Unfolding::ByCases).map(|name| format!("{name}.eq_def"));
+    let hints = by_cases.chain(named(Unfolding::Recursive).cloned()).chain(["Js.abs".into(), "Js.sign".into()]).join(", ");
+    let mut setup = format!("attribute [local simp] {unfolded} {}\n", named(Unfolding::ByCases).join(" "));
+    let mut close = format!("{GRIND} [{hints}]");
+    let limits = |name: &str, numbers: &mut dyn Iterator<Item = i64>| {
+        numbers.map(|number| format!("have : Js.{name} ({number}) := trivial; ")).collect::<String>()
+    };
+    if needs.parts.contains(&Part::Arithmetic) {
+        let limits = limits("Limit", &mut constants.numbers.iter().copied().filter(|number| number.abs() > 1).rev().take(6));
+        close = format!(
+            "((try simp only [Js.mul_intro] at *) <;> (try simp only [Js.numeral_mul, Js.mul_numeral] at *) <;> \
+             first | {close} | ({limits}{close}))"
+        );
+    }
+    setup += &format!("local macro \"close\" : tactic => `(tactic| {close})\n");
+    setup += "local macro \"solve\" : tactic => `(tactic| ((try simp) <;> close))\n";
+    if needs.parts.contains(&Part::Bits) {
+        setup += "local macro \"by_bits\" : tactic => `(tactic| ((try simp (disch := decide) [Js.signed_eq, Js.unsigned_eq, \
+            Js.eq_signed, Js.eq_unsigned, Js.and_pow_eq]) <;> first | close | (intros; (try simp only [Js.eq_iff_agree] at *) <;> \
+            (try simp [Js.Agree, List.range, List.range.loop, -BitVec.getLsbD_eq_getElem] at *) <;> close)))\n";
+    }
+    Theorem { statement, mentions, setup, proof, heartbeats }
+}
+
+/// A bullet for one goal.
+pub fn bullet(proof: &str) -> String {
+    format!("· {}", indent(proof, 2).trim_start())
+}
