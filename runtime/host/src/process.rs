@@ -53,7 +53,13 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 
 /// Runs a program on `input` until it ends, or until `limit` has passed.
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Output> {
+    run_watched(command, input, limit, drop)
+}
+
+/// [`run`], handing `watch` the means to end the program sooner.
+pub fn run_watched(command: &mut Command, input: &[u8], limit: Duration, watch: impl FnOnce(Killer)) -> Result<Output> {
     let mut child = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    watch(child.killer());
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
         let input = input.to_vec();
         // A program may end without reading its input; its status says how that went.

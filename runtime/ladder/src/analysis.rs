@@ -123,7 +123,7 @@ impl Analysis {
     }
 
     pub fn emit_lean(&self) -> Result<String> {
-        self.emit("--", |module| Ok(crate::lean::emit(&module.spec.program)))
+        self.emit("--", |module| Ok(eutaxy_lean::emit(&module.spec.program)))
     }
 
     /// The queries depend on Z3's answers, so this runs it.

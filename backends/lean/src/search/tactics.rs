@@ -64,7 +64,7 @@ impl Method {
 /// A theorem whose proof may use `solve`, which simplifies and then closes, `close` and `by_bits`.
 pub fn theorem(module: &Module, constants: &Constants, statement: Term, mentions: Vec<Term>, proof: String, heartbeats: u32) -> Theorem {
     let needs = module.needs(mentions.iter().chain([&statement]));
-    let named = |wanted| needs.definitions.iter().filter(move |(_, it)| it.unfolding == wanted).map(|(name, _)| name);
+    let named = |wanted| needs.definitions.iter().filter(move |(_, it)| it.unfolding == wanted).map(|(name, _)| *name);
     let unfolded = needs.parts.iter().map(|&part| rules(part).to_owned()).chain(named(Unfolding::Always).cloned()).join(" ");
     let by_cases = named(Unfolding::ByCases).map(|name| format!("{name}.eq_def"));
     let hints = by_cases.chain(named(Unfolding::Recursive).cloned()).chain(["Js.abs".into(), "Js.sign".into()]).join(", ");

@@ -51,7 +51,7 @@ impl Findings {
 
 impl Lean {
     /// Improves `answers`, one for each task, by the user's proofs, and returns what is wrong with those.
-    pub fn apply_supplied(
+    pub(crate) fn apply_supplied(
         &self,
         files: &SpecFiles,
         program: &Program,
