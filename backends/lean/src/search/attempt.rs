@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::invariants::{View, guess};
 use super::samples::Constants;
 use super::sites::{Evaluator, sites};
-use super::tactics::{self, Method, bullet};
+use super::tactics::{self, Method, SETTLE, bullet};
 use crate::document::{Theorem, indent};
 use crate::statement::{self, Shape};
 use crate::term::{Binder, Term, atom, conjunction, forall, global, js, lambda};
@@ -88,7 +88,7 @@ fn closed_forms(module: &mut Module, claim: &Claim) -> Vec<(Term, String)> {
             let lemma = stepper.state.first().and_then(|&state| closed_form(&inner.body, &stepper, &function[state].ty));
             let Some(lemma) = lemma else { continue };
             let captured = (0..stepper.captured.len()).map(|at| format!(" c'{at}")).collect::<String>();
-            let rule = format!("Js.{lemma} (step := {}{captured}) (by intros; solve)", stepper.name);
+            let rule = format!("Js.{lemma} (step := {}{captured}) (by intros; {SETTLE})", stepper.name);
             let rule = if captured.is_empty() { rule } else { format!("fun{captured} => {rule}") };
             found.push((js("sum", [global(&stepper.name)]), rule));
         }
@@ -158,23 +158,24 @@ impl LoopFacts {
         let mut arguments = self.parts.clone();
         arguments.insert(1, check);
         arguments.push(lambda(self.binders.clone(), conjunction(self.invariants.iter().cloned().chain([atom("(0 = 0)")]))));
+        let falls = format!("refine ⟨by {SETTLE}, ?_⟩\n");
         let walking = "seen' x' rest' state' split' member'";
         let (facts, rule, round, falls) = match self.stepper.kind {
             LoopKind::Fold => ("FoldFacts", "fold_rule", walking, ""),
             LoopKind::ForOf => ("ForOfFacts", "forOf_rule", walking, ""),
             LoopKind::While => {
                 arguments.push(lambda(self.binders.clone(), self.measure.clone()));
-                ("LoopFacts", "loop_rule", "state'", "refine ⟨by solve, ?_⟩\n")
+                ("LoopFacts", "loop_rule", "state'", &falls[..])
             }
         };
-        let each = (0..self.invariants.len()).map(|at| format!("\n· first | solve | (trace \"{WEAK}{site} {at}\"; sorry)"));
+        let each = (0..self.invariants.len()).map(|at| format!("\n· first | {SETTLE} | (trace \"{WEAK}{site} {at}\"; sorry)"));
         let all = format!("refine ⟨{}rfl⟩{}", "?_, ".repeat(self.invariants.len()), each.collect::<String>());
         let all = if self.invariants.is_empty() { "rfl".to_owned() } else { all };
         let taken = if self.stepper.kind == LoopKind::Fold { "subst step'" } else { "try simp at step'" };
         let steps = [
             format!("intro {round} held'"),
             "try simp at held'".into(),
-            "refine ⟨by solve, fun next' step' => ?_⟩".into(),
+            format!("refine ⟨by {SETTLE}, fun next' step' => ?_⟩"),
             taken.into(),
             format!("{falls}{all}"),
         ];
@@ -221,7 +222,6 @@ pub fn attempt(
     }
     steps.push(finish);
     let statement = forall(inputs.clone(), always.clone().infix("∧", given.clone().infix("→", shown.clone())));
-    let mut theorem = tactics::theorem(module, constants, statement, mentions, in_turn(steps), heartbeats);
-    theorem.setup.extend(forms.iter().enumerate().map(|(at, rule)| format!("@[local simp] def form'{at} := {rule}\n")));
-    theorem
+    let lemmas = forms.iter().enumerate().map(|(at, rule)| format!("@[local simp] def form'{at} := {rule}\n")).collect();
+    tactics::theorem(module, constants, statement, (mentions, lemmas), in_turn(steps), heartbeats)
 }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use self::attempt::{LoopFacts, attempt, drop_weak, loop_facts};
 use self::samples::{Constants, FUEL, samples, size};
-use self::tactics::Method;
+use self::tactics::{Method, SETTLE};
 use crate::answer::{Answer, Cause, Model, Task};
 use crate::document::{Checker, Fate, Theorem, check_all};
 use crate::probe::{self, Probe};
@@ -184,10 +184,10 @@ impl<'t> Search<'t> {
         for choice in &choices {
             let values = choice.iter().map(|(invariant, measure)| format!("{},\n{},\n", invariant.doc(1).pretty(200), measure.doc(1).pretty(200)));
             let refine = crate::document::indent(&values.collect::<String>(), 6);
-            proof += &if choice.is_empty() { "\n| solve".to_owned() } else { format!("\n| refine ⟨\n{refine} ?_⟩\n  solve") };
+            proof += &if choice.is_empty() { format!("\n| {SETTLE}") } else { format!("\n| refine ⟨\n{refine} ?_⟩\n  {SETTLE}") };
         }
         let mentions = choices.into_iter().flatten().flat_map(|(a, b)| [a.clone(), b.clone()]).collect();
-        tactics::theorem(module, &self.constants, obligation.statement(), mentions, proof + "\n| fail", HEARTBEATS)
+        tactics::theorem(module, &self.constants, obligation.statement(), (mentions, String::new()), proof + "\n| fail", HEARTBEATS)
     }
 
     fn witness(&self, module: &mut Module) -> Term {

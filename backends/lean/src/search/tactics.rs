@@ -22,7 +22,16 @@ fn rules(part: Part) -> &'static str {
     }
 }
 
-const GRIND: &str = "grind (splits := 60) (gen := 12) (ematch := 8) (instances := 1500)";
+const GRIND: &str = "grind -verbose (splits := 60) (gen := 12) (ematch := 8) (instances := 1500)";
+
+/// In a proof given to [`theorem`], stands for the tactic that closes a goal. Lean's own macros are slow to define.
+const CLOSE: &str = "⟪close⟫";
+/// The same after simplifying.
+pub const SETTLE: &str = "((try simp) <;> ⟪close⟫)";
+
+const BY_BITS: &str = "(try simp (disch := decide) [Js.signed_eq, Js.unsigned_eq, Js.eq_signed, Js.eq_unsigned, \
+    Js.and_pow_eq]) <;> first | ⟪close⟫ | ((try simp only [Js.eq_iff_agree]) <;> \
+    (try simp [Js.Agree, List.range, List.range.loop, -BitVec.getLsbD_eq_getElem]) <;> ⟪close⟫)";
 
 /// How a goal is taken apart before `grind` sees it.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,26 +58,26 @@ impl Method {
     /// Closes the goal, in which the inputs are variables.
     pub fn finish<'t>(&self, inputs: impl Iterator<Item = (&'t Binder, &'t Type)>) -> String {
         match self {
-            Self::Direct => "solve".into(),
+            Self::Direct => SETTLE.into(),
             Self::Bits => {
                 let is_enumeration = |ty: &Type| ty.members().len() > 1 && ty.members().iter().all(|it| matches!(it, Type::Literal(_)));
                 let cases = inputs.filter(|(_, ty)| is_enumeration(ty)).map(|(input, _)| format!("cases {} <;> ", input.name));
-                format!("{}by_bits", cases.collect::<String>())
+                format!("{}{BY_BITS}", cases.collect::<String>())
             }
-            Self::Induction(array) => format!("induction {array} <;> (try simp at *) <;> close"),
-            Self::Recursion(function) => format!("(try simp) <;> fun_induction {function} <;> close"),
+            Self::Induction(array) => format!("induction {array} <;> (try simp at *) <;> {CLOSE}"),
+            Self::Recursion(function) => format!("(try simp) <;> fun_induction {function} <;> {CLOSE}"),
         }
     }
 }
 
-/// A theorem whose proof may use `solve`, which simplifies and then closes, `close` and `by_bits`.
-pub fn theorem(module: &Module, constants: &Constants, statement: Term, mentions: Vec<Term>, proof: String, heartbeats: u32) -> Theorem {
+/// A theorem in whose proof `simp` unfolds the definitions.
+pub fn theorem(module: &Module, constants: &Constants, statement: Term, (mentions, lemmas): (Vec<Term>, String), proof: String, heartbeats: u32) -> Theorem {
     let needs = module.needs(mentions.iter().chain([&statement]));
     let named = |wanted| needs.definitions.iter().filter(move |(_, it)| it.unfolding == wanted).map(|(name, _)| *name);
     let unfolded = needs.parts.iter().map(|&part| rules(part).to_owned()).chain(named(Unfolding::Always).cloned()).join(" ");
     let by_cases = named(Unfolding::ByCases).map(|name| format!("{name}.eq_def"));
-    let hints = by_cases.chain(named(Unfolding::Recursive).cloned()).chain(["Js.abs".into(), "Js.sign".into()]).join(", ");
-    let mut setup = format!("attribute [local simp] {unfolded} {}\n", named(Unfolding::ByCases).join(" "));
+    let hints = named(Unfolding::Recursive).cloned().chain(["Js.abs".into(), "Js.sign".into()]).join(", ");
+    let setup = format!("attribute [local simp] {unfolded} {}\n", by_cases.format(" "));
     let mut close = format!("{GRIND} [{hints}]");
     let limits = |name: &str, numbers: &mut dyn Iterator<Item = i64>| {
         numbers.map(|number| format!("have : Js.{name} ({number}) := trivial; ")).collect::<String>()
@@ -80,14 +89,7 @@ pub fn theorem(module: &Module, constants: &Constants, statement: Term, mentions
              first | {close} | ({limits}{close}))"
         );
     }
-    setup += &format!("local macro \"close\" : tactic => `(tactic| {close})\n");
-    setup += "local macro \"solve\" : tactic => `(tactic| ((try simp) <;> close))\n";
-    if needs.parts.contains(&Part::Bits) {
-        setup += "local macro \"by_bits\" : tactic => `(tactic| ((try simp (disch := decide) [Js.signed_eq, Js.unsigned_eq, \
-            Js.eq_signed, Js.eq_unsigned, Js.and_pow_eq]) <;> first | close | (intros; (try simp only [Js.eq_iff_agree] at *) <;> \
-            (try simp [Js.Agree, List.range, List.range.loop, -BitVec.getLsbD_eq_getElem] at *) <;> close)))\n";
-    }
-    Theorem { statement, mentions, setup, proof, heartbeats }
+    Theorem { statement, mentions, setup: setup + &lemmas.replace(CLOSE, &close), proof: proof.replace(CLOSE, &close), heartbeats }
 }
 
 /// A bullet for one goal.

@@ -259,16 +259,13 @@ impl<'a> Module<'a> {
             parts.extend(definitions.iter().any(|(_, found)| found.text.contains(sign)).then_some(part));
         }
         parts.extend(parts.clone().iter().flat_map(|part| part.needs()));
-        let prelude = names.iter().filter_map(|name| name.strip_prefix("Js.")).map(str::to_owned).collect();
-        Needs { definitions, parts, prelude }
+        Needs { definitions, parts }
     }
 }
 
 pub struct Needs<'m> {
     pub definitions: Vec<(&'m String, &'m Definition)>,
     pub parts: Parts,
-    /// The names from the prelude, without `Js.`.
-    pub prelude: IndexSet<String>,
 }
 
 impl Needs<'_> {

@@ -16,7 +16,7 @@ use crate::term::{Term, atom, guarded};
 pub fn free_variables(expr: &Expr) -> IndexSet<Var> {
     fn collect(expr: &Expr, bound: &mut Vec<Var>, free: &mut IndexSet<Var>) {
         let (outside, binds): (usize, Vec<Var>) = match &expr.kind {
-            ExprKind::Var(var) if !bound.contains(var) => return drop(free.insert(*var)),
+            ExprKind::Var(var) if !bound.contains(var) => return free.extend([*var]),
             ExprKind::Let { var, .. } | ExprKind::Try { error: var, .. } => (1, vec![*var]),
             ExprKind::Each(each) => (1, [each.source.element].into_iter().chain(each.source.index).collect()),
             ExprKind::Loop(inner) => {
