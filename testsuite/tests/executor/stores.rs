@@ -20,6 +20,11 @@ fn reaching(faults: &str, answers: &str) -> String {
     format!("bounds: only({faults}), invariants: exactly((run) => answers(run)[0], {answers})")
 }
 
+fn aiming_at(target: &str, answers: &str) -> String {
+    let bounds = format!(r#"{{ faults: ["stale"], faultsAt: [{{ target: "{target}" }}] }}"#);
+    format!("bounds: {bounds}, invariants: exactly((run) => answers(run)[0], {answers})")
+}
+
 #[test]
 fn a_stale_read_sees_any_value_or_miss_of_the_last_minute() {
     let body = r#"
@@ -103,7 +108,8 @@ fn another_data_centre_may_miss_or_keep_what_was_purged_until_it_expires() {
         await cache.delete(url); seen.push(await look());
         await sleep(6000);
         return [...seen, await look()];"#;
-    answering(body, &reaching(r#""stale""#, r#""hit,miss,miss", "miss,miss,miss", "hit,hit,miss""#)).holds();
+    answering(body, &reaching(r#""stale""#, r#""hit,miss,miss", "miss,miss,miss""#)).holds();
+    answering(body, &aiming_at("Cache:default", r#""hit,miss,miss", "miss,miss,miss", "hit,hit,miss""#)).holds();
 }
 
 #[test]
@@ -111,7 +117,8 @@ fn a_rate_limiter_may_admit_too_many_and_starts_afresh_each_period() {
     let body = r#"
         const ask = async () => (await env.LIMITER.limit({ key: "k" })).success;
         return [await ask(), await ask(), await sleep(10_000).then(ask)];"#;
-    answering(body, &reaching(r#""stale""#, r#""true,false,true", "true,true,true""#)).holds();
+    answering(body, &reaching(r#""stale""#, r#""true,false,true""#)).holds();
+    answering(body, &aiming_at("RateLimit:LIMITER", r#""true,false,true", "true,true,true""#)).holds();
 }
 
 #[test]

@@ -21,6 +21,7 @@ export function refusingObject(path: string, explain: (path: string) => string, 
 function advice({ binding, name }: Bound, method: string): string {
   const script = method === "fetch" ? "{ fetch: [{ status: 200 }] }" : `{ methods: { ${method}: { returns: ... } } }`;
   if (binding.kind === "durable_object") return `scriptedObject("${name}", { methods: { ... } })`;
+  if (binding.kind === "workflow") return `callee("${name}", { config: "..." })`;
   const scripted = `service("${name}", ${script})`;
   return binding.kind === "service" ? `${scripted} or callee("${name}", { config: "..." })` : scripted;
 }

@@ -1,26 +1,28 @@
-// The Cache API. Each data centre has a cache of its own, so a lookup may see any earlier state that has not expired.
+// The Cache API. Each data centre has a cache of its own, and any of them may drop an entry early.
 
 import { replace } from "../../ambient/replace.ts";
-import { current, unsupported } from "../../kernel/context.ts";
+import { current } from "../../kernel/context.ts";
 import { perform } from "../../kernel/effect.ts";
 import type { Model } from "../../kernel/model.ts";
 import { parseBody } from "../../outside/bodies.ts";
 import type { Platform } from "../platform.ts";
 import { loggedText } from "../stores/bytes.ts";
+import { isAimedAt } from "../stores/aim.ts";
 import { History } from "../stores/history.ts";
 import { siteIfLogged } from "../stores/site.ts";
 import { lifeMs, responseFor, type Cached } from "./policy.ts";
 
 const RESOURCE = "Cache";
+const BEFORE_ANY_WRITE = 0;
 const MAX_NAME_LENGTH = 1024;
 
 class CacheModel implements Model {
   /** A named cache joins when it is first used. */
   readonly targets = ["Cache:default"];
   readonly assumptions = [
-    "A cache lookup may miss, or find an entry that was since replaced or deleted, as another data centre would. It never finds one that has expired.",
+    "A cache lookup may always miss. Unless `faultsAt` names the cache, all requests reach one data centre, so an entry that was replaced or deleted is never found.",
   ];
-  /** By target and URL. */
+  /** By cache and URL. */
   readonly entries = new History<Cached>();
 
   reset(): void {
@@ -42,9 +44,12 @@ const requestOf = (given: RequestInfo | URL): Request => (given instanceof Reque
 
 class Cache {
   readonly #target: string;
+  /** A cache that is opened as "default" is not `caches.default`. */
+  readonly #space: string;
 
-  constructor(name: string) {
-    this.#target = `Cache:${name}`;
+  constructor(name?: string) {
+    this.#target = `Cache:${name ?? "default"}`;
+    this.#space = JSON.stringify(name ?? null);
   }
 
   async match(given: RequestInfo | URL, options?: CacheQueryOptions): Promise<Response | undefined> {
@@ -59,7 +64,9 @@ class Cache {
       readOnly: true,
       olderVersions(run) {
         run.touch(RESOURCE, slot, "read");
-        return (moments = model.entries.olderMoments(run, [slot], Infinity, Object.is)).length;
+        if (isAimedAt(run)) moments = model.entries.olderMoments(run, [slot], Infinity, Object.is);
+        else moments = model.entries.read(run, slot) ? [BEFORE_ANY_WRITE] : [];
+        return moments.length;
       },
       apply(call) {
         const { run } = call;
@@ -120,16 +127,19 @@ class Cache {
   #address(op: string, request: Request) {
     const key = request.cf?.cacheKey ? String(request.cf.cacheKey) : request.url.split("#")[0]!;
     const target = this.#target;
-    return { model: modelFor(target), subject: { target, op, detail: key, args: { key } }, slot: `${target} ${key}` };
+    return {
+      model: modelFor(target),
+      subject: { target, op, detail: key, args: { key } },
+      slot: `${this.#space} ${key}`,
+    };
   }
 }
 
 class CacheStorage {
-  readonly default = new Cache("default");
+  readonly default = new Cache();
 
   async open(name: string): Promise<Cache> {
     if (name.length >= MAX_NAME_LENGTH) throw new TypeError("Cache name is too long.");
-    if (name === "default") unsupported('caches.open("default") is not modelled. It differs from caches.default.');
     return new Cache(name);
   }
 }

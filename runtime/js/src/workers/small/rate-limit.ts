@@ -4,12 +4,13 @@ import { perform } from "../../kernel/effect.ts";
 import type { Model } from "../../kernel/model.ts";
 import type { Run } from "../../kernel/run.ts";
 import type { Platform } from "../platform.ts";
+import { isAimedAt } from "../stores/aim.ts";
 import { hasReached } from "../stores/time.ts";
 
 class RateLimitModel implements Model {
   readonly targets: readonly string[];
   readonly assumptions = [
-    "A rate limiter counts in fixed windows. It may admit a request over its limit, and never refuses one under it.",
+    "A rate limiter counts in fixed windows. Unless `faultsAt` names it, it counts exactly, although production may admit requests over the limit.",
   ];
   readonly #counts = new Map<string, number>();
   readonly #limit: number;
@@ -33,7 +34,7 @@ class RateLimitModel implements Model {
       op: "limit",
       detail: key,
       args: { key },
-      olderVersions: (run) => Number(isFull(run)),
+      olderVersions: (run) => Number(isAimedAt(run) && isFull(run)),
       apply: (call) => {
         const success = call.version > 0 || !isFull(call.run);
         const slot = this.#slot(call.run, key);

@@ -8,6 +8,7 @@ import { FAULT } from "../../kernel/faults.ts";
 import type { Invocation } from "../../kernel/invocation.ts";
 import { copyError } from "../rpc/errors.ts";
 import { loggedValue } from "../rpc/values.ts";
+import { isAimedAt } from "../stores/aim.ts";
 import { GRACE_MS } from "../worker.ts";
 import type { Execution } from "./execution.ts";
 import type { Outcome, Task } from "./journal.ts";
@@ -108,7 +109,8 @@ class Attempt {
     const { run } = runner;
     const { instance, root } = this.#execution;
     const { op, name, site, settings } = this.#job;
-    const { faultSites, bounds } = run.world.scenario;
+    const isAimed = isAimedAt(run);
+    const { bounds } = run.world.scenario;
     const timeoutMs = durationMs(settings.timeout);
     const retryMs = backoffMs(settings, settings.retries.delay, this.#number) || 0;
     runner.outlastsAtMs = run.elapsedMs + timeoutMs + Math.min(retryMs + OVERLAP_MS, bounds.maxDelayMs);
@@ -121,8 +123,8 @@ class Attempt {
         args: this.#args,
         site,
         lane: this.#execution,
-        immune: faultSites ? FAULT.cut_off : FAULT.cut_off | FAULT.delay,
-        transient: faultSites && ((kind) => kind),
+        immune: isAimed ? FAULT.cut_off : FAULT.cut_off | FAULT.delay,
+        transient: isAimed ? (kind) => kind : undefined,
         apply: (call) => {
           instance.touch();
           if (!this.#mayProceed) return;

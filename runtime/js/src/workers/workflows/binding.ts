@@ -15,7 +15,11 @@ const RESERVED_ID = /^(batch|terminate|terminateAll|cf_[0-9a-f]{64})$/;
 
 const bindingError = (code: string, message: string): Error => new Error(`(${code}) ${message}`);
 
-function creationOf({ id: given, params, retention }: WorkflowInstanceCreateOptions, badId: string): Creation {
+function creationOf(
+  binding: string,
+  { id: given, params, retention }: WorkflowInstanceCreateOptions,
+  badId: string,
+): Creation {
   if (given !== undefined && typeof given !== "string") {
     throw bindingError("body", `Invalid input: expected string, received ${given === null ? "null" : typeof given}`);
   }
@@ -29,7 +33,12 @@ function creationOf({ id: given, params, retention }: WorkflowInstanceCreateOpti
       "Duration must be a number or a string in format '{{number}} {{unit}}' where unit is second(s), minute(s), etc.",
     );
   }
-  return { id: given ?? current().random.uuid(), params: cloneValue(params ?? {}), retentionMs: { success, error } };
+  return {
+    binding,
+    id: given ?? current().random.uuid(),
+    params: cloneValue(params ?? {}),
+    retentionMs: { success, error },
+  };
 }
 
 function batchOf(options: any): WorkflowInstanceCreateOptions[] {
@@ -47,11 +56,13 @@ function batchOf(options: any): WorkflowInstanceCreateOptions[] {
 
 export class Workflow {
   readonly #model: WorkflowModel;
+  readonly #binding: string;
   readonly #target: string;
 
-  constructor(model: WorkflowModel, target: string) {
+  constructor(model: WorkflowModel, binding: string) {
     this.#model = model;
-    this.#target = target;
+    this.#binding = binding;
+    this.#target = `Workflow:${binding}`;
   }
 
   async get(id: string): Promise<WorkflowInstance> {
@@ -59,14 +70,14 @@ export class Workflow {
   }
 
   async create(options?: WorkflowInstanceCreateOptions): Promise<WorkflowInstance> {
-    const creation = creationOf(options ?? {}, "Instance has invalid id");
+    const creation = creationOf(this.#binding, options ?? {}, "Instance has invalid id");
     await this.#create([creation], true);
     return this.#handle(creation);
   }
 
   /** Both forms skip an id that is taken. The one that takes an object also says which. */
   async createBatch(options: WorkflowInstanceCreateOptions[] | WorkflowBatchCreateOptions): Promise<unknown> {
-    const creations = batchOf(options).map((each) => creationOf(each, "Instance ID is invalid"));
+    const creations = batchOf(options).map((each) => creationOf(this.#binding, each, "Instance ID is invalid"));
     const wasCreated = await this.#create(creations, false);
     const created = creations.filter((_, index) => wasCreated[index]).map((creation) => this.#handle(creation));
     if (Array.isArray(options)) return created;

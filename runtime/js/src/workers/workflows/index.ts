@@ -9,7 +9,7 @@ import type { Definition } from "./instance.ts";
 import { WorkflowModel } from "./model.ts";
 
 /** A binding, in the `env` of `holder` under `key`. */
-type Declared = Definition & { readonly holder: Worker; readonly key: string };
+type Declared = Definition & { readonly binding: string; readonly holder: Worker; readonly key: string };
 
 /** Those of the configs and of the setup, which outranks them. One whose Worker does not run is left out. */
 function declarations(platform: Platform): Declared[] {
@@ -39,10 +39,8 @@ export function installWorkflows(platform: Platform): void {
         definition,
       ),
     );
-    // Every binding logs under its own name, and the instances under that of the first.
-    for (const { holder, key, binding } of group) holder.bind(key, () => new Workflow(model, `Workflow:${binding}`));
-    definition.worker.loopbacks.push((name) =>
-      name === definition.className ? new Workflow(model, model.targets[0]!) : undefined,
-    );
+    for (const { holder, key, binding } of group) holder.bind(key, () => new Workflow(model, binding));
+    const own = (group.find(({ holder }) => holder === definition.worker) ?? definition).binding;
+    definition.worker.loopbacks.push((name) => (name === definition.className ? new Workflow(model, own) : undefined));
   }
 }

@@ -12,11 +12,14 @@ export interface Definition {
   readonly worker: Worker;
   readonly className: string;
   readonly workflowName: string;
-  /** The binding under which its instances are logged. */
-  readonly binding: string;
 }
 
+/** What footprints call its instances. */
+export const resourceOf = ({ workflowName }: Definition): string => `workflow ${workflowName}`;
+
 export interface Creation {
+  /** The binding that made it, under which it is logged. */
+  readonly binding: string;
   readonly id: string;
   readonly params: unknown;
   /** How long it is kept once it has ended. */
@@ -52,8 +55,8 @@ export class Instance {
     this.definition = definition;
     this.creation = creation;
     this.createdAtMs = createdAtMs;
-    this.name = `${definition.binding}/${creation.id}`;
-    this.target = `Workflow:${definition.binding}`;
+    this.name = `${creation.binding}/${creation.id}`;
+    this.target = `Workflow:${creation.binding}`;
     this.journal = new Journal(run, this);
     this.#nextExecution = nextExecution;
     this.#schedule();
@@ -71,7 +74,7 @@ export class Instance {
   }
 
   touch(): void {
-    this.run.touch(this.target, this.creation.id, "write");
+    this.run.touch(resourceOf(this.definition), this.creation.id, "write");
   }
 
   /** The execution was lost, so `run()` starts from the top. */

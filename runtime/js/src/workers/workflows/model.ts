@@ -7,7 +7,7 @@ import type { Model } from "../../kernel/model.ts";
 import type { Run } from "../../kernel/run.ts";
 import { cloneValue } from "../rpc/values.ts";
 import { isNonRetryable } from "./attempts.ts";
-import { Instance, type Creation, type Definition } from "./instance.ts";
+import { Instance, resourceOf, type Creation, type Definition } from "./instance.ts";
 
 const asJson = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value, (_, member) => (typeof member === "bigint" ? String(member) : member)) ?? "null");
@@ -64,7 +64,7 @@ export class WorkflowModel implements Model {
   }
 
   find(id: string, mode: "read" | "write"): Instance | undefined {
-    this.#run.touch(`Workflow:${this.definition.binding}`, id, mode);
+    this.#run.touch(resourceOf(this.definition), id, mode);
     const instance = this.#instances.get(id);
     return instance?.isForgotten ? undefined : instance;
   }

@@ -1,6 +1,7 @@
 // What a step may return.
 
-import { cloneValue } from "../rpc/values.ts";
+import { RpcTarget } from "../modules/base-classes.ts";
+import { cloneLeaf, copyWith } from "../rpc/values.ts";
 import { readAll } from "../stores/bytes.ts";
 import type { Outcome } from "./journal.ts";
 import { namedError } from "./settings.ts";
@@ -18,15 +19,16 @@ function sizeOf(value: unknown, seen: Set<object>): number {
   return members.reduce((sum: number, member) => sum + sizeOf(member, seen), 1);
 }
 
-/** The outcome to record, or `undefined` if the value is not data. */
+/** It can cross a call, but cannot be stored. */
+const isLive = (value: object): boolean =>
+  typeof value === "function" || [RpcTarget, Request, Response, ReadableStream].some((type) => value instanceof type);
+
+/** The outcome to record, or `undefined` if the value cannot be stored. It throws for one that cannot even be sent. */
 export async function outcomeOf(returned: unknown, step: string): Promise<Outcome | undefined> {
   if (returned instanceof ReadableStream) return { value: "[stream]", bytes: await readAll(returned) };
-  let value: unknown;
-  try {
-    value = cloneValue(returned);
-  } catch {
-    return undefined;
-  }
+  let isData = true;
+  const value = copyWith(returned, (leaf) => (isLive(leaf) ? (isData = false) : cloneLeaf(leaf)));
+  if (!isData) return undefined;
   if (sizeOf(value, new Set()) <= MAX_OUTPUT_BYTES) return { value };
   return {
     error: namedError("WorkflowInternalError", `Step ${step} output is too large. Maximum allowed size is 1MiB.`),

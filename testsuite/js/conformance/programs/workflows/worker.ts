@@ -35,6 +35,7 @@ const SCRIPTS: Record<string, Script> = {
       () => step.do("runs out", quickly(1), flaky),
       () => step.do("chooses its delay", { retries: { limit: 2, delay } }, flaky),
       () => step.do("bad delay", { retries: { limit: 2, delay: () => -1 } }, flaky),
+      () => step.do("instance", quickly(1), async () => (note("again"), new (class Order {})())),
       () => step.do("typed", quickly(0), fail(new RangeError("range"))),
       () => step.do("final", quickly(3), async () => (note("once"), Promise.reject(new NonRetryableError("no")))),
       () => step.do("custom", quickly(0), fail(Object.assign(new Error("custom"), { name: "Declined" }))),
