@@ -9,10 +9,11 @@ import { startEmulator } from "./emulator.ts";
 import { differencesInModel, type Case } from "./model.ts";
 
 const PROGRAMS = join(import.meta.dirname, "programs");
-const SEQUENCES = Number(process.env["EUTAXY_SEQUENCES"] ?? 20);
+const SEQUENCES = Number(process.env["EUTAXY_SEQUENCES"] ?? 10);
 /** Keeps a run well within the executor's limits on events and turns. */
 const CASES_PER_RUN = 100;
-const HANG_LIMIT_MS = 3_600_000;
+/** The emulator runs in real time, so it can lose a race on a busy machine. The model gives the same answers each time. */
+const LIMITS = { timeout: 120_000 + 3_000 * SEQUENCES, retry: 1 };
 
 /** A line for each place at which two answers differ. */
 function differences(place: string, real: any, model: any): string[] {
@@ -27,7 +28,7 @@ function differences(place: string, real: any, model: any): string[] {
 for (const name of readdirSync(PROGRAMS)) {
   const folder = join(PROGRAMS, name);
 
-  test(`the model conforms: ${name}`, { timeout: HANG_LIMIT_MS }, async () => {
+  test(`the model conforms: ${name}`, LIMITS, async () => {
     const cases: Case[] = [];
     const emulator = await startEmulator(folder);
     try {

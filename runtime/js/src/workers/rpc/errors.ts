@@ -17,7 +17,9 @@ export const keepsProperties = (invocation: Invocation): boolean =>
   );
 
 /** The older form, in which a name that is not a standard one moves into the message. */
-export function flattenError({ name, message }: Error): Error {
+export function flattenError(error: Error): Error {
+  const { name, message } = error;
+  if (error instanceof DOMException) return new DOMException(message, name);
   const type = STANDARD.get(name);
   return type ? new type(message) : new Error(`${name}: ${message}`);
 }
@@ -26,9 +28,8 @@ export function flattenError({ name, message }: Error): Error {
 export function copyError(thrown: unknown, from: Invocation, to: Invocation): Error {
   if (!(thrown instanceof Error)) return new Error(messageOf(thrown));
   const { name, message } = thrown;
-  if (thrown instanceof DOMException) return new DOMException(message, name);
   const type = STANDARD.get(name);
-  if (!keepsProperties(from) || !keepsProperties(to)) return flattenError(thrown);
+  if (thrown instanceof DOMException || !keepsProperties(from) || !keepsProperties(to)) return flattenError(thrown);
   const copy = new (type ?? Error)(message);
   if (!type) Object.defineProperty(copy, "name", { value: name, writable: true, configurable: true });
   try {

@@ -5,6 +5,7 @@ import type { Invocation } from "../../kernel/invocation.ts";
 import { RpcTarget } from "../modules/base-classes.ts";
 import type { Worker } from "../worker.ts";
 import { send, type Endpoint, type Incoming, type Returned } from "./calls.ts";
+import { copyError, keepsProperties } from "./errors.ts";
 import { fetchFrom } from "./fetch.ts";
 import { checkNotReserved, memberOf } from "./members.ts";
 import { Reference, Shared } from "./references.ts";
@@ -34,6 +35,7 @@ class Parcel {
     this.value = copyWith(value, (leaf) => {
       const endpoint = endpoints.get(leaf);
       if (endpoint) return endpoint.isActor ? refuse("DurableObject") : leaf;
+      if (leaf instanceof Error && keepsProperties(sender)) return copyError(leaf, sender, sender);
       if (promises.has(leaf)) refuse("RpcPromise");
       if (leaf instanceof Request || leaf instanceof Response || leaf instanceof AbortSignal) return leaf;
       if (leaf instanceof ReadableStream || leaf instanceof WritableStream) return leaf;
@@ -187,6 +189,9 @@ export class RpcStub {
   }
 }
 
+/** It keeps a stub from passing for a plain object. */
+class Fetcher {}
+
 /** A service binding or a Durable Object's stub. Any member but `fetch`, `connect` and those of `own` is reached by RPC. */
 export function entrypointStub<Own extends object>(endpoint: Endpoint, own: Own = {} as Own): Own {
   const reach: Reach = async (path, args) =>
@@ -194,6 +199,7 @@ export function entrypointStub<Own extends object>(endpoint: Endpoint, own: Own 
       ? fetchFrom(endpoint, ...(args as [RequestInfo, RequestInit?]))
       : send(endpoint, methodCall(endpoint, path, args, true));
   const stub = new Proxy(own, {
+    getPrototypeOf: () => Fetcher.prototype,
     get(_, name) {
       if (typeof name === "symbol" || name in own) return Reflect.get(own, name);
       if (name === "fetch") return (input: RequestInfo | URL, init?: RequestInit) => fetchFrom(endpoint, input, init);

@@ -40,6 +40,9 @@ type Ended = Outcome & { readonly isFinal?: boolean };
 /** How long into the next attempt a slow effect of the one before may land. */
 const OVERLAP_MS = 1_000;
 
+const internalError = (): Error =>
+  namedError("WorkflowInternalError", "Attempt failed due to internal workflows error");
+
 export function isNonRetryable(error: Error): boolean {
   for (let type = error.constructor; type; type = Object.getPrototypeOf(type))
     if (type.name === "NonRetryableError") return true;
@@ -144,8 +147,7 @@ class Attempt {
     ).catch((kind: "error" | "ambiguous") => kind);
     if (fault === "error") this.#job.started?.();
     const ended = fault === "error" ? undefined : await runner.enter(() => this.#call());
-    const lost = { error: namedError("WorkflowInternalError", "Attempt failed due to internal workflows error") };
-    this.#ended.resolve(ended && !fault ? ended : lost);
+    this.#ended.resolve(ended && !fault ? ended : { error: internalError() });
   }
 
   async #call(): Promise<Ended> {

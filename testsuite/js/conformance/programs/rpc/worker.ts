@@ -32,7 +32,7 @@ async function eventually(check: () => Promise<boolean>) {
   return check();
 }
 
-export default serve<{ API: any; PLAIN: any; OLD: any }>({
+export default serve<{ API: any; PLAIN: any; SELF: any; OLD: any }>({
   surface: { ExecutionContext: ({ ctx }) => ctx },
 
   programs: {
@@ -92,6 +92,14 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
 
     errors: ({ env: { API } }) => Promise.all(KINDS.map((kind) => thrownBy(API, kind))),
 
+    "an error as a value": ({ env: { API } }) => API.failure().then(({ error }: any) => [error, error.code]),
+
+    "a service binding as a value": ({ env: { API, SELF }, ctx }) =>
+      attemptAll(
+        () => API.greetThrough(SELF),
+        () => API.greetThrough((ctx.exports as any).Local({ props: { n: 1 } })),
+      ),
+
     "errors from an older Worker": ({ env: { OLD } }) => Promise.all(KINDS.map((kind) => thrownBy(OLD, kind))),
 
     pipelining: ({ env: { API } }) =>
@@ -148,6 +156,7 @@ export default serve<{ API: any; PLAIN: any; OLD: any }>({
         () => seen(PLAIN.fetch(new URL("https://api/"))),
         () => API.fetch("https://api/throw"),
         () => API.fetch("/relative"),
+        () => seen(API.fetch("https://api/store", { method: "PUT", body: "five!" })),
         () => seen(API.fetch("https://api/moved", { method: "POST", body: "sent" })),
         () => seen(API.fetch("https://api/moved", { redirect: "manual" })),
         async () => {

@@ -148,6 +148,8 @@ const finish =
 async function waiting({ env, id }: any, script: string) {
   const instance = await env.FLOW.create({ id, params: { script, waits: true } });
   await until(() => notes.get(id)?.includes("waiting") ?? false);
+  // The wait itself starts a moment after the note.
+  await scheduler.wait(50);
   return instance;
 }
 
@@ -217,6 +219,7 @@ export default serve<{ FLOW: any }>({
       const instance = await waiting(context, "gated");
       await instance.pause();
       await until(async () => (await statusOf(instance)).status === "paused");
+      await scheduler.wait(50);
       await instance.resume();
       await until(() => notes.get(context.id)!.length > 3);
       await instance.sendEvent({ type: "go" });

@@ -99,6 +99,14 @@ export class Api extends WorkerEntrypoint<any> {
     return counter.add(10);
   }
 
+  greetThrough(service: any) {
+    return service.greet("a guest");
+  }
+
+  failure() {
+    return { error: new Declined("returned") };
+  }
+
   backToCaller() {
     return this.env.BACK.greet("callee");
   }
@@ -110,6 +118,7 @@ export class Api extends WorkerEntrypoint<any> {
   async fetch(request: Request) {
     const { pathname } = new URL(request.url);
     if (pathname === "/throw") throw new RangeError("from fetch");
+    if (pathname === "/store") return Response.json((await this.env.R2.put("upload", request.body)).size);
     if (pathname === "/moved") return Response.redirect("https://elsewhere/there", 302);
     if (pathname === "/endless") {
       const pull = async (controller: any) => (await scheduler.wait(1), controller.enqueue(new Uint8Array([65])));
