@@ -39,6 +39,10 @@ const DECODERS: Readonly<Record<string, (bytes: Uint8Array) => unknown>> = {
   stream: streamOf,
 };
 
+/** A read of several keys drops a byte order mark, which a read of one keeps. */
+const withoutMark = (bytes: Uint8Array): Uint8Array =>
+  bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+
 const internalError = (verb: Verb): Error => kvError(verb, 500, "Internal Server Error");
 
 function readSettings(options: GetOptions): { type: string; cacheTtl: number | undefined } {
@@ -184,7 +188,7 @@ export class KvNamespace {
     const entries = await this.#read("GET_BULK", keys, type, cacheTtl);
     try {
       return new Map(
-        entries.map((entry, at) => [keys[at]!, entry ? shape(DECODERS[type]!(entry.bytes), entry) : null]),
+        entries.map((entry, at) => [keys[at]!, entry ? shape(DECODERS[type]!(withoutMark(entry.bytes)), entry) : null]),
       );
     } catch {
       throw kvError("GET_BULK", 400, `At least one of the requested keys corresponds to a non-${type} value`);

@@ -106,9 +106,10 @@ export function rangeOf(range: R2Range | Headers | undefined): Range {
   if (suffix !== undefined && length !== undefined) throw new TypeError("Suffix is incompatible with length.");
   checkCount("Invalid suffix. Suffix", suffix);
   return (size) => {
+    if (size === 0 && offset === undefined && length === undefined && suffix === undefined) return whole(size);
     const start = suffix === undefined ? (offset ?? 0) : Math.max(0, size - suffix);
     const wanted = length ?? size - start;
-    return start > size || wanted <= 0
+    return start >= size || wanted <= 0
       ? new Refusal("badRange")
       : { offset: start, length: Math.min(wanted, size - start) };
   };

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 
 const encoder = new TextEncoder();
-const decoder = new TextDecoder();
+const decoder = new TextDecoder("utf-8", { fatal: false, ignoreBOM: true });
 const MAX_LOGGED_BYTES = 16_384;
 
 export const byteLength = (text: string): number => Buffer.byteLength(text);

@@ -60,6 +60,16 @@ export default serve<{ KV: any }>({
       return KV.get(id, "arrayBuffer");
     },
 
+    async "a byte order mark"({ env: { KV }, id }) {
+      await KV.put(id, "\ufeff[1]");
+      return attemptAll(
+        () => KV.get(id),
+        () => KV.get(id, "json"),
+        () => KV.get([id]),
+        () => KV.get([id], "json"),
+      );
+    },
+
     "bad keys": ({ env: { KV } }) =>
       attemptAll(
         ...["", ".", "..", LONG, "é".repeat(257), undefined, 5].flatMap((key) => [

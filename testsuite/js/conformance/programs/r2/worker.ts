@@ -22,6 +22,13 @@ async function seen(pending: any) {
   };
 }
 
+const BAD_RANGE = new Error("get: The requested range is not satisfiable (10039)");
+
+/** The emulator fails without a cause on a range that has a length and starts at the object's end. */
+function asInProduction(error: Error): never {
+  throw error.message === "get: Unspecified error (0)" ? BAD_RANGE : error;
+}
+
 async function pages(bucket: R2Bucket, options: R2ListOptions) {
   const all = [];
   for (let cursor: string | undefined; ;) {
@@ -210,6 +217,11 @@ export default serve<{ R2: any }>({
       ({ env: { R2 }, id }) => attempt(() => R2.resumeMultipartUpload(id, "none").complete([])),
     ),
 
+    "a range that starts at the end": unlikeEmulator({ threw: BAD_RANGE }, async ({ env: { R2 }, id }) => {
+      await R2.put(id, "one");
+      return attempt(() => R2.get(id, { range: { offset: 3, length: 1 } }));
+    }),
+
     "the storage class": unlikeEmulator(
       "Standard",
       async ({ env: { R2 }, id }) => (await R2.put(id, "v")).storageClass,
@@ -238,7 +250,7 @@ export default serve<{ R2: any }>({
       putIf: () => seen(R2.put(key(), random.pick(VALUES), { onlyIf: onlyIf() })),
       head: () => seen(R2.head(key())),
       getIf: () => seen(R2.get(key(), { onlyIf: onlyIf() })),
-      getRange: () => seen(R2.get(key(), { range: range() })),
+      getRange: () => seen(R2.get(key(), { range: range() }).catch(asInProduction)),
       delete: () => R2.delete(random.pick([key(), [key(), key()]])),
       list: () =>
         pages(R2, {
