@@ -102,6 +102,16 @@ fn a_bound_on_redeliveries_causes_no_violation() {
 }
 
 #[test]
+fn a_bound_does_not_let_a_later_event_get_ahead() {
+    let worker = r#"await note(env, new URL(request.url).pathname.slice(1)); return new Response();"#;
+    let scenario = r#"
+        drive: http([{ id: "create", path: "/create" }, { path: "/update", after: "create" }]),
+        bounds: { faults: ["error"], maxRedeliveries: 0 },
+        invariants: [always(notes, "create update")]"#;
+    Project::fetch(worker, scenario).holds();
+}
+
+#[test]
 fn a_trace_names_the_workers_own_lines() {
     let worker = "export default { async queue(batch, env) {\n  await note(env, 1);\n  batch.ackAll();\n} };";
     let scenario = r#"drive: queue("jobs", [{ body: 1 }]), invariants: [atMost("once", d1Write("DB"), 1)]"#;

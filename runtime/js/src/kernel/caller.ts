@@ -40,8 +40,7 @@ export function callUntilSatisfied(
     const abandon = (): void => {
       if (sent) run.record({ name }, { target: sent.target, op: "gave_up" }, sent.args, { attempts: number });
     };
-    const withinBounds = number <= run.world.scenario.bounds.maxRedeliveries || run.inOvertime;
-    if (number <= retries && withinBounds) return schedule(number + 1);
+    if (number <= retries && run.mayRedeliver(number - 1)) return schedule(number + 1);
     event.finish("gave_up");
     if (number > retries) abandon();
     else run.stopAtBound({ resume: () => schedule(number + 1), abandon });

@@ -194,6 +194,14 @@ export class Run {
     this.append({ name: call.invocation, actor: call.actor }, "fault", call, { payload: { fault, ...details } }, call);
   }
 
+  /** Whether something that has been redelivered `times` may be once more. If not, call `stopAtBound`. */
+  mayRedeliver(times: number): boolean {
+    if (times < this.world.scenario.bounds.maxRedeliveries || this.inOvertime) return true;
+    this.cutShort = true;
+    // Overtime cannot wait for the end of the run while events are to come: they would get ahead of the redelivery.
+    return this.wantsOvertime && this.events.all.some((event) => !event.hasStarted);
+  }
+
   /**
    * A bound stops something that the platform would do. If the plan asks for overtime, `resume` is called where the run
    * would have ended. Otherwise `abandon` is.

@@ -205,8 +205,7 @@ export class Queue extends Mailbox<Message> {
       this.enqueue(message, Math.max(0, message.visibleAtMs - run.elapsedMs));
     };
     // Stopping a FIFO message at the bound would stop its whole group, so only `maxReceiveCount` limits it.
-    const isWithinBounds = this.isFifo || run.inOvertime || message.retries < run.world.scenario.bounds.maxRedeliveries;
-    if (!isExhausted && isWithinBounds) return retry();
+    if (!isExhausted && (this.isFifo || run.mayRedeliver(message.retries))) return retry();
     event?.finish(event.outcome ?? "gave_up");
     if (!isExhausted) return run.stopAtBound({ resume: retry });
     run.record({ name: invocation }, { target: this.target, op: "dead_letter" }, this.argsOf(message), {

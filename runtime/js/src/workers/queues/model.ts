@@ -119,7 +119,7 @@ export class QueueModel extends Mailbox<Message> {
       this.enqueue(message, 1000 * (decision.delaySeconds ?? settings.retryDelay));
     };
     const exhausted = message.retries >= settings.maxRetries;
-    if (!exhausted && (message.retries < run.world.scenario.bounds.maxRedeliveries || run.inOvertime)) return retry();
+    if (!exhausted && run.mayRedeliver(message.retries)) return retry();
     event?.finish(event.outcome ?? "gave_up");
     if (!exhausted) return run.stopAtBound({ resume: retry });
     run.record({ name: invocation }, { target: this.target, op: "dead_letter" }, argsOf(message), {
