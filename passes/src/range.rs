@@ -109,6 +109,24 @@ impl Range {
             .fold(Self::EMPTY, |all, (a, b)| all.join(combine(a, b)))
     }
 
+    /// Dekker's sum: with the larger operand first, the error is exact.
+    fn sum(a: f64, b: f64) -> Self {
+        let (large, small) = if a.abs() >= b.abs() { (a, b) } else { (b, a) };
+        Self::around(a + b, small - ((a + b) - large))
+    }
+
+    fn quotient(a: f64, b: f64) -> Self {
+        if a == 0.0 || b.is_infinite() {
+            return Self::ZERO;
+        }
+        Self::around_scaled(a / b, (-(a / b)).mul_add(b, a) * b.signum(), a.abs() > TINY && (a / b).abs() > TINY)
+    }
+
+    /// Of a divisor that comes as near to zero as it likes, only the sign tells.
+    fn over_small(self, divisor: Self) -> Self {
+        (self * divisor.meet(Self::new(-1.0, 1.0)) * Self::at_least(0.0)).join(Self::ZERO)
+    }
+
     /// For a product or a quotient that is not zero.
     fn around_scaled(rounded: f64, error: f64, trusted: bool) -> Self {
         let side = if rounded.is_sign_negative() { Self::at_most(0.0) } else { Self::at_least(0.0) };
@@ -136,15 +154,10 @@ impl Add for Range {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        // Dekker's sum: with the larger operand first, the error is exact.
-        let sum = |a: f64, b: f64| {
-            let (large, small) = if a.abs() >= b.abs() { (a, b) } else { (b, a) };
-            Self::around(a + b, small - ((a + b) - large))
-        };
         if self.is_empty() || other.is_empty() {
             return Self::EMPTY;
         }
-        Self::new(sum(self.low, other.low).low, sum(self.high, other.high).high)
+        Self::new(Self::sum(self.low, other.low).low, Self::sum(self.high, other.high).high)
     }
 }
 
@@ -166,15 +179,6 @@ impl Div for Range {
     type Output = Self;
 
     fn div(self, divisor: Self) -> Self {
-        if divisor.contains(0.0) {
-            let signed = |sign: Self| (self * sign * Self::at_least(0.0)).join(Self::ZERO);
-            return signed(Self::new(divisor.low.max(-1.0), divisor.high.min(1.0)));
-        }
-        self.corners(divisor, |a, b| {
-            if a == 0.0 || b.is_infinite() {
-                return Self::ZERO;
-            }
-            Self::around_scaled(a / b, (-(a / b)).mul_add(b, a) * b.signum(), a.abs() > TINY && (a / b).abs() > TINY)
-        })
+        if divisor.contains(0.0) { self.over_small(divisor) } else { self.corners(divisor, Self::quotient) }
     }
 }

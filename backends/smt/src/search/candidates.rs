@@ -132,11 +132,12 @@ impl Timeline {
         terms.all(self.loops.iter().map(|clocked| clocked.instance.premise))
     }
 
-    pub fn candidates(&self, machine: &mut Machine) -> Vec<Term> {
+    /// Those from the claim alone, or with `templates` all of them.
+    pub fn candidates(&self, machine: &mut Machine, templates: bool) -> Vec<Term> {
         let mut found = IndexSet::new();
         self.generalised(machine, &mut found);
         let terms = &mut machine.terms;
-        let features = self.features(terms);
+        let features = if templates { self.features(terms) } else { Vec::new() };
         for &feature in &features {
             self.of_one(terms, feature, &features, &mut found);
         }
@@ -359,7 +360,8 @@ impl Timeline {
         found.into_iter().take(MAX_CLAIM_PARTS).collect()
     }
 
-    /// For each term that a loop adds in some rounds and that never changes: it, times the loop's clock.
+    /// For each term that a loop adds in some rounds and that never changes: it, times the loop's clock. For each
+    /// that the round is compared with: how many rounds were below it.
     pub fn multiples(&self, terms: &mut Terms) -> Vec<Term> {
         let mut multiples = IndexSet::new();
         for clocked in &self.loops {
@@ -384,7 +386,18 @@ impl Timeline {
                 }
             }
         }
-        multiples.into_iter().take(3).collect()
+        let mut multiples = multiples.into_iter().take(3).collect_vec();
+        for Clocked { instance, clock, .. } in &self.loops {
+            let tests =
+                terms.inside([instance.step.ground]).into_iter().filter_map(|it| terms.parts::<2>(it, Kind::Le));
+            let limits =
+                tests.filter(|sides| sides.contains(&instance.round)).flatten().filter(|&it| !terms[it].open).take(2);
+            multiples.extend(limits.collect_vec().into_iter().map(|limit| {
+                let limit = terms.max(limit, ZERO);
+                terms.min(*clock, limit)
+            }));
+        }
+        multiples
     }
 }
 

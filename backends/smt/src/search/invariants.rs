@@ -22,6 +22,8 @@ pub struct Induction<'t> {
     timeline: &'t Timeline,
     theory: Theory,
     now: Term,
+    /// The assertions of the theory that are about `now`.
+    step: Vec<Term>,
 }
 
 impl<'t> Induction<'t> {
@@ -29,6 +31,7 @@ impl<'t> Induction<'t> {
         let (before, mut theory) = (theory.instances.len(), theory.clone());
         let domain = Domain::integers(machine.terms[timeline.time].range);
         let now = machine.terms.unknown("time", domain, &[]);
+        let earlier = theory.assertions.len();
         for clocked in &timeline.loops {
             let round = machine.terms.replace(clocked.clock, timeline.time, now);
             theory.state_rule(machine, clocked.instance.rule, round);
@@ -40,13 +43,26 @@ impl<'t> Induction<'t> {
                 theory.state_rule(machine, clocked.instance.rule, following);
             }
         }
+        let stepped = theory.assertions.len();
         // A loop inside the step, such as a search of a set, is related to the rest only by a second generation.
         let loops = theory.instances.len();
         theory.grow(machine);
         if loops > before {
             theory.grow(machine);
         }
-        Self { timeline, theory, now }
+        // Of the rest, Spacer is helped only by what the hypothesis says of the elements that the step reads.
+        let terms = &machine.terms;
+        let (own, derived) = theory.assertions[earlier..].split_at(stepped - earlier);
+        let is_timed = |term: &Term| {
+            terms
+                .applied(*term)
+                .and_then(|it| Some((it, machine.owners.get(&it)?)))
+                .is_some_and(|(it, &owner)| machine.summaries[owner].timed.contains(&it))
+        };
+        let about_elements =
+            derived.iter().filter(|&&fact| terms.mentions(fact, now) && !terms.inside([fact]).iter().any(is_timed));
+        let step = own.iter().chain(about_elements).copied().collect();
+        Self { timeline, theory, now, step }
     }
 
     /// Each term at the start, now, and one step later.
@@ -57,23 +73,15 @@ impl<'t> Induction<'t> {
         })
     }
 
-    fn assertions(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term]) -> Vec<Term> {
+    fn query(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term], detail: Detail) -> Query {
         let mut theory = self.theory.clone();
-        let terms = &mut machine.terms;
-        let (premise, known) = (self.timeline.premise(terms), terms.all(known.iter().copied()));
-        let known = terms.implies(premise, known);
-        let [_, now, next] = self.timed(terms, &[known]);
+        let [_, now, next] = self.timed(&mut machine.terms, known);
         for &term in mentioned.iter().chain(&now).chain(&next) {
             theory.read(machine, term, Reach::None);
         }
         theory.compare_rounds(machine);
-        [theory.assertions, now, next].concat()
-    }
-
-    fn query(&self, machine: &mut Machine, known: &[Term], mentioned: &[Term], detail: Detail) -> Query {
-        let mut assertions = self.assertions(machine, known, mentioned);
-        assertions.push(self.timeline.premise(&mut machine.terms));
-        Query::new(&mut machine.terms, &assertions, mentioned, detail)
+        let premise = self.timeline.premise(&mut machine.terms);
+        Query::new(&mut machine.terms, &[theory.assertions, now, next, vec![premise]].concat(), mentioned, detail)
     }
 
     /// Houdini: the most candidates that hold at the start and, together with `known` lemmas, keep each other true.
@@ -115,12 +123,12 @@ impl<'t> Induction<'t> {
         Ok(alive.into_iter().map(|at| candidates[at]).collect())
     }
 
-    /// Whether Spacer finds an invariant of the integer state that the assertions contradict.
+    /// Whether Spacer finds an invariant of the integer state that rules out `base`, a theory of the hypothesis alone.
     pub fn is_absurd_by_spacer(
         &self,
         machine: &mut Machine,
         session: &mut Session,
-        known: &[Term],
+        base: &[Term],
     ) -> Result<bool, Interrupted> {
         let (timeline, terms) = (self.timeline, &mut machine.terms);
         let fixed =
@@ -132,9 +140,8 @@ impl<'t> Induction<'t> {
         let ends = timeline.loops.iter().filter_map(|clocked| clocked.end).unique().collect_vec();
         let last = ends.into_iter().fold(ZERO, |latest, end| terms.max(end, latest));
         let end = state.iter().map(|&term| terms.replace(term, timeline.time, last)).collect_vec();
-        // Unlike a lemma, this conclusion is not made under the loops' premise, so it may not assume it.
-        let assertions = self.assertions(machine, known, &[&start[..], &now, &next, &end].concat());
-        let Some(mut query) = Query::horn(&mut machine.terms, &assertions, &Steps { start, now, next, end }) else {
+        let (base, step) = (terms.all(base.iter().copied()), terms.all(self.step.iter().copied()));
+        let Some(mut query) = Query::horn(terms, &Steps { start, now, next, end, facts: [base, step, base] }) else {
             return Ok(false);
         };
         session.note("asking Spacer for an invariant");

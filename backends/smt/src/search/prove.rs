@@ -18,11 +18,13 @@ const EFFORT: Effort = Effort::new(500_000, 2);
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
     Conserved,
+    Claim,
     Candidates,
     Proportions,
 }
 
-const ATTEMPTS: [(Source, Detail); 6] = [
+const ATTEMPTS: [(Source, Detail); 7] = [
+    (Source::Claim, Detail::Opaque),
     (Source::Conserved, Detail::Opaque),
     (Source::Proportions, Detail::Opaque),
     (Source::Candidates, Detail::Opaque),
@@ -96,13 +98,13 @@ impl Search<'_> {
         theory: &mut Theory,
         is_enough: &mut dyn FnMut(&mut Self, &mut Problem, &Theory) -> Result<bool, Interrupted>,
     ) -> Result<bool, Interrupted> {
-        let mut grown = theory.clone();
+        let (base, mut grown) = (theory.assertions.clone(), theory.clone());
         grown.grow(&mut problem.machine);
         let timeline = Timeline::new(&mut problem.machine, &grown, hypothesis);
         if timeline.loops.is_empty() {
             return Ok(false);
         }
-        let mut candidates = timeline.candidates(&mut problem.machine);
+        let mut candidates = timeline.candidates(&mut problem.machine, true);
         let costly = is_costly(&problem.machine.terms, &[&grown.assertions[..], &candidates].concat());
         let induction = Induction::new(&mut problem.machine, &timeline, &grown);
         let (mut known, mut tried) = (Vec::new(), Vec::new());
@@ -116,6 +118,10 @@ impl Search<'_> {
             let lemmas = match source {
                 Source::Conserved => induction.conserved(machine, session, &known, detail)?,
                 Source::Candidates => induction.survivors(machine, session, &candidates, &known, detail)?,
+                Source::Claim => {
+                    let own = timeline.candidates(machine, false);
+                    induction.survivors(machine, session, &own, &known, detail)?
+                }
                 Source::Proportions => {
                     let proportions = timeline.proportions(&mut machine.terms);
                     induction.survivors(machine, session, &proportions, &known, detail)?
@@ -132,6 +138,6 @@ impl Search<'_> {
                 }
             }
         }
-        induction.is_absurd_by_spacer(&mut problem.machine, &mut self.session, &known)
+        induction.is_absurd_by_spacer(&mut problem.machine, &mut self.session, &base)
     }
 }

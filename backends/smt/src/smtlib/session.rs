@@ -66,7 +66,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.spent >= self.budget || self.timeouts >= MAX_TIMEOUTS
+        self.spent >= self.budget || self.timeouts >= if self.options.direct_float64 { 1 } else { MAX_TIMEOUTS }
     }
 
     /// A comment for whoever reads the text.
@@ -121,7 +121,7 @@ impl<'a> Session<'a> {
         };
         let rlimit = if self.options.direct_float64 { 0 } else { rlimit.min(self.budget - self.spent) };
         let check = match query.premises {
-            Some(_) => "(query broken :engine spacer :validate true)",
+            Some(_) => "(query broken :engine spacer :spacer.iuc 0 :validate true)",
             None if own_choice || !commands.is_empty() => "(check-sat)",
             None => "(check-sat-using (then simplify solve-eqs smt))",
         };
