@@ -49,7 +49,11 @@ pub enum Answer {
 impl Answer {
     pub fn proven(model: Model, supplied: bool) -> Self {
         let integers = "every number is a mathematical integer: NaN, fractions, -0 and rounding are left out";
-        Self::Proven { model, supplied, assumptions: Vec::from_iter((model == Model::Integer).then(|| integers.into())) }
+        Self::Proven {
+            model,
+            supplied,
+            assumptions: Vec::from_iter((model == Model::Integer).then(|| integers.into())),
+        }
     }
 
     pub fn gave_up(reason: impl Into<String>) -> Self {

@@ -104,7 +104,8 @@ fn check_batch<C: Checker>(module: &Module, theorems: &[Theorem], lean: &C) -> R
     });
     let places = places.collect_vec();
     let transcript = lean.check(&Document { parts: needs.parts.clone(), text })?;
-    let within = |lines: &Range<usize>| transcript.messages.iter().filter(|it| lines.contains(&it.start.line)).collect_vec();
+    let within =
+        |lines: &Range<usize>| transcript.messages.iter().filter(|it| lines.contains(&it.start.line)).collect_vec();
     let first_error = |lines: &Range<usize>| within(lines).iter().find(|it| it.is_error()).map(|it| it.text.clone());
     let header = 0..definitions.first().map_or(places[0].start, |(_, lines)| lines.start);
     let fate = |(theorem, lines): (_, &Range<usize>)| {
@@ -155,7 +156,9 @@ pub fn emit(program: &Program) -> String {
                 roots.extend([stated.goal].into_iter().chain(stated.exact_goal));
                 roots.extend(claim.subject.map(|subject| module.call(subject, Variant::Value, [])));
             }
-            Err(why) => notes += &format!("\n-- {}\n", crate::names::one_line(&format!("{}: {}", claim.name, why.reason))),
+            Err(why) => {
+                notes += &format!("\n-- {}\n", crate::names::one_line(&format!("{}: {}", claim.name, why.reason)))
+            }
         }
     }
     standalone(&module.needs(&roots)) + &notes

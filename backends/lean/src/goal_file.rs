@@ -62,13 +62,23 @@ impl Goals {
             let Ok(Stated { goal, exact_goal, statement }) = statement::state(&mut module, claim) else { continue };
             if claims.contains(&claim) {
                 let (property, name) = (program.claims[claim].name.clone(), module.claim_name(claim).to_owned());
-                goals.push(Goal { claim, property, statement: statement.to_string(), name, has_exactness: exact_goal.is_some() });
+                goals.push(Goal {
+                    claim,
+                    property,
+                    statement: statement.to_string(),
+                    name,
+                    has_exactness: exact_goal.is_some(),
+                });
                 roots.extend([goal].into_iter().chain(exact_goal));
             }
         }
         let needs = module.needs(&roots);
         let text = imports(&needs.parts) + &document::definitions(&needs);
-        Self { goals, statements: Document { parts: needs.parts.clone(), text }, standalone: document::standalone(&needs) }
+        Self {
+            goals,
+            statements: Document { parts: needs.parts.clone(), text },
+            standalone: document::standalone(&needs),
+        }
     }
 
     pub fn file(&self, hashes: &Hashes, digest: Digest) -> String {
@@ -106,7 +116,8 @@ impl<'t> ProofFile<'t> {
         let lines = text.lines().collect_vec();
         let find = |marker: &str| lines.iter().position(|line| line.starts_with(marker));
         let generated = find("-- eutaxy: begin generated").zip(find(END)).map_or(0..0, |(begin, end)| begin..end + 1);
-        let starts = lines.iter().enumerate().filter_map(|(at, line)| Some((line.trim().strip_prefix(SECTION)?.trim(), at)));
+        let starts =
+            lines.iter().enumerate().filter_map(|(at, line)| Some((line.trim().strip_prefix(SECTION)?.trim(), at)));
         let starts = starts.chain([("", lines.len())]).tuple_windows();
         let sections = starts.map(|((property, start), (_, end))| (property, start..end)).collect();
         Self { lines, generated, sections }
@@ -126,12 +137,20 @@ impl<'t> ProofFile<'t> {
                     let advice = "run `--goals` again and carry the proofs over";
                     return Some((at, format!("its hash of the {what} is stale, as the {what} has changed; {advice}")));
                 }
-                None => return Some((at, format!("line {} does not hold the SHA-256 of the {what}, as a goal file's does", at + 1))),
+                None => {
+                    return Some((
+                        at,
+                        format!("line {} does not hold the SHA-256 of the {what}, as a goal file's does", at + 1),
+                    ));
+                }
             }
         }
         if let Some([begin, inner @ .., _]) = self.lines.get(self.generated.clone()) {
             let Some(sealed) = begin.strip_prefix(BEGIN) else {
-                return Some((self.generated.start, "it was written by a later Eutaxy, in a format that this one does not know".into()));
+                return Some((
+                    self.generated.start,
+                    "it was written by a later Eutaxy, in a format that this one does not know".into(),
+                ));
             };
             if sealed.trim() != digest(&squeezed(inner.iter().copied())) {
                 return Some((self.generated.start, "its generated definitions or statements were changed".into()));
@@ -139,17 +158,29 @@ impl<'t> ProofFile<'t> {
         }
         // The replay would catch any use of it. This only names the cause.
         let skips = |line: &&str| line.split("--").next().is_some_and(|code| code.contains("skipKernelTC"));
-        self.lines.iter().position(skips).map(|at| (at, "it sets `debug.skipKernelTC`, which turns Lean's kernel off".into()))
+        self.lines
+            .iter()
+            .position(skips)
+            .map(|at| (at, "it sets `debug.skipKernelTC`, which turns Lean's kernel off".into()))
     }
 
     /// The module to compile: the same lines, but for the generated ones and `dropped`.
     pub fn module(&self, dropped: &[Range<usize>]) -> String {
-        let is_kept = |at: &usize| *at >= 2 && !self.generated.contains(at) && !dropped.iter().any(|lines| lines.contains(at));
+        let is_kept =
+            |at: &usize| *at >= 2 && !self.generated.contains(at) && !dropped.iter().any(|lines| lines.contains(at));
         let kept = self.lines.iter().enumerate().map(|(at, line)| if is_kept(&at) { line } else { "" });
         let (import, opening) = (format!("import {STATEMENTS_MODULE}"), OPENING.replace('\n', " "));
         // Imports of the user's own stand before the generated part, and must come before any command.
         let opens_at = self.generated.start.max(1);
-        let lines = kept.enumerate().map(|(at, line)| if at == 0 { &import } else if at == opens_at { &opening[..] } else { line });
+        let lines = kept.enumerate().map(|(at, line)| {
+            if at == 0 {
+                &import
+            } else if at == opens_at {
+                &opening[..]
+            } else {
+                line
+            }
+        });
         lines.map(|line| format!("{line}\n")).collect()
     }
 }

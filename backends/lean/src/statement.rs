@@ -67,7 +67,8 @@ pub fn over_doubles(module: &mut Module, claim: &Claim) -> Shape {
 pub fn exactness(module: &mut Module, claim: &Claim) -> Shape {
     let shape = over_doubles(module, claim);
     let mut call = |id, variant| module.call(id, variant, shape.inputs.iter().map(Binder::term)).holds();
-    let shown = conjunction([call(claim.when, Variant::Value), call(claim.goal.function(), Variant::Check(Check::EXACT))]);
+    let shown =
+        conjunction([call(claim.when, Variant::Value), call(claim.goal.function(), Variant::Check(Check::EXACT))]);
     Shape { shown, ..shape }
 }
 
@@ -76,7 +77,10 @@ pub fn state(module: &mut Module, at: usize) -> Result<Stated, Unsupported> {
     let refuse = |reason: String| Unsupported { reason, span: claim.span.clone() };
     for id in program.reachable([claim.when, claim.goal.function()]) {
         if program[id].body.descendants().count() > MAX_FUNCTION_SIZE {
-            return Err(refuse(format!("`{}` is too long for Lean: over {MAX_FUNCTION_SIZE} operations", program[id].name)));
+            return Err(refuse(format!(
+                "`{}` is too long for Lean: over {MAX_FUNCTION_SIZE} operations",
+                program[id].name
+            )));
         }
     }
     let (statement, exact) = match claim.goal {
@@ -96,5 +100,9 @@ pub fn state(module: &mut Module, at: usize) -> Result<Stated, Unsupported> {
         });
         defined.expect("it was defined")
     };
-    Ok(Stated { goal: define("goal", statement.clone()), exact_goal: exact.map(|it| define("exactGoal", it)), statement })
+    Ok(Stated {
+        goal: define("goal", statement.clone()),
+        exact_goal: exact.map(|it| define("exactGoal", it)),
+        statement,
+    })
 }

@@ -61,7 +61,8 @@ pub fn obligation(module: &mut Module, claim: &Claim) -> Result<Obligation, Stri
     let when = &module.program[claim.when];
     let arguments = when.parameters.iter().map(|&var| Expr::var(var, when[var].ty.clone())).collect_vec();
     let shape = statement::over_doubles(module, claim);
-    let mut builder = Builder { module, sites: Vec::new(), rounds: Vec::new(), entered: Vec::new(), steps: 0, refusal: None };
+    let mut builder =
+        Builder { module, sites: Vec::new(), rounds: Vec::new(), entered: Vec::new(), steps: 0, refusal: None };
     let shown = builder.call(&scope, claim.goal.function(), &arguments);
     match builder.refusal {
         Some(reason) => Err(reason),
@@ -72,7 +73,8 @@ pub fn obligation(module: &mut Module, claim: &Claim) -> Result<Obligation, Stri
 impl<'a> Builder<'_, 'a> {
     fn matters(&self, expr: &Expr) -> bool {
         let is_unmodelled = |expr: &Expr| matches!(expr.kind, ExprKind::Unmodelled(_));
-        let reached = expr.descendants().filter_map(|it| if let ExprKind::Call(id, _) = it.kind { Some(id) } else { None });
+        let reached =
+            expr.descendants().filter_map(|it| if let ExprKind::Call(id, _) = it.kind { Some(id) } else { None });
         let program = self.module.program;
         self.module.effects_of(expr).may_not_end
             || expr.descendants().any(|inner| is_unmodelled(inner) || matches!(inner.kind, ExprKind::Continue(_)))
@@ -103,7 +105,10 @@ impl<'a> Builder<'_, 'a> {
         }
         let body = body(self, &inner, terms);
         let before = conjunction(exprs.iter().map(|(_, expr)| self.ends(scope, expr)).collect_vec());
-        conjunction([before, known.into_iter().rev().fold(body, |body, (binder, fact)| forall([binder], fact.implies(body)))])
+        conjunction([
+            before,
+            known.into_iter().rev().fold(body, |body, (binder, fact)| forall([binder], fact.implies(body))),
+        ])
     }
 
     fn ends(&mut self, scope: &Scope<'a>, expr: &Expr) -> Term {
@@ -126,7 +131,11 @@ impl<'a> Builder<'_, 'a> {
                 let mut guard = |may| if is_known { self.module.guard(scope, condition, may) } else { atom(may) };
                 let (may, must) = (guard(true), guard(false));
                 let then = may.holds().implies(self.ends(scope, then));
-                conjunction([self.ends(scope, condition), then, must.not().holds().implies(self.ends(scope, otherwise))])
+                conjunction([
+                    self.ends(scope, condition),
+                    then,
+                    must.not().holds().implies(self.ends(scope, otherwise)),
+                ])
             }
             ExprKind::Try { body, error, handler } => {
                 conjunction([self.ends(scope, body), self.for_any(scope, &[*error], handler)])
@@ -175,7 +184,8 @@ impl<'a> Builder<'_, 'a> {
             return match self.rounds.iter().find(|round| round.function == Some(callee)).cloned() {
                 Some(round) if self.entered.last() == Some(&callee) => self.again(scope, &round, arguments),
                 _ => {
-                    self.refusal = Some("Lean takes a function that calls itself directly, but not through another".into());
+                    self.refusal =
+                        Some("Lean takes a function that calls itself directly, but not through another".into());
                     atom("False")
                 }
             };
@@ -188,7 +198,11 @@ impl<'a> Builder<'_, 'a> {
                 let guesses = this.module.recursion_measures(callee);
                 this.site(&scope, Some(callee), (&[], &function.parameters), terms, &function.body, &guesses)
             } else {
-                let scope = function.parameters.iter().zip(terms).fold(scope, |scope, (&var, term)| scope.with(Some(var), term));
+                let scope = function
+                    .parameters
+                    .iter()
+                    .zip(terms)
+                    .fold(scope, |scope, (&var, term)| scope.with(Some(var), term));
                 this.ends(&scope, &function.body)
             };
             this.entered.pop();

@@ -121,3 +121,13 @@ fn calls_inside_the_core_are_observed_however_its_functions_are_written() {
         export const isNumber = forall(double, { ensures: (n) => typeof double(n) === "number" });"#;
     Project::new(worker, scenario).with("core.ts", core).with("core.props.ts", spec).holds();
 }
+
+#[test]
+fn a_compatibility_date_that_workerd_has_not_reached_still_runs() {
+    let project = Project::fetch(
+        "return new Response('ok');",
+        r#"drive: get, invariants: [always(answers, ["ok"])], bounds: noFaults"#,
+    );
+    project.0.replace("wrangler.json", "2026-10-01", "2031-01-01");
+    project.holds();
+}

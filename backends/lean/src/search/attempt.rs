@@ -1,6 +1,6 @@
 //! One theorem about a claim, with the facts about its loops that the proof establishes first.
 
-use eutaxy_ir::{Claim, ExprKind, Expr, Op, Type, Value, Var};
+use eutaxy_ir::{Claim, Expr, ExprKind, Op, Type, Value, Var};
 use itertools::Itertools;
 
 use super::invariants::{View, guess};
@@ -47,7 +47,9 @@ fn only_adds(body: &Expr, carriers: &mut Vec<Var>, combines: &impl Fn(&Expr) -> 
             is_fine && only_adds(body, carriers, combines)
         }
         ExprKind::If { condition, then, otherwise } => {
-            is_free(condition, carriers) && only_adds(then, carriers, combines) && only_adds(otherwise, carriers, combines)
+            is_free(condition, carriers)
+                && only_adds(then, carriers, combines)
+                && only_adds(otherwise, carriers, combines)
         }
         _ => false,
     }
@@ -85,7 +87,8 @@ fn closed_forms(module: &mut Module, claim: &Claim) -> Vec<(Term, String)> {
         for expr in function.body.descendants() {
             let ExprKind::Loop(inner) = &expr.kind else { continue };
             let stepper = module.stepper(&crate::translate::Scope::new(function), inner, &expr.ty);
-            let lemma = stepper.state.first().and_then(|&state| closed_form(&inner.body, &stepper, &function[state].ty));
+            let lemma =
+                stepper.state.first().and_then(|&state| closed_form(&inner.body, &stepper, &function[state].ty));
             let Some(lemma) = lemma else { continue };
             let captured = (0..stepper.captured.len()).map(|at| format!(" c'{at}")).collect::<String>();
             let rule = format!("Js.{lemma} (step := {}{captured}) (by intros; {SETTLE})", stepper.name);
@@ -105,11 +108,18 @@ pub fn loop_facts(module: &mut Module, claim: &Claim, constants: &Constants, sam
         let (scope, context) = site.context(module, &outer, &inputs);
         let stepper = module.stepper(&scope, site.inner, site.ty);
         let parts = module.loop_parts(&scope, site.inner, &stepper);
-        let checks = [Check::DEFINED, Check::EXACT].map(|check| module.round_check(&scope, site.inner, &stepper, check));
+        let checks =
+            [Check::DEFINED, Check::EXACT].map(|check| module.round_check(&scope, site.inner, &stepper, check));
         let state = Binder { name: "state'".into(), ty: module.state_type(&scope, &stepper) };
-        let seen = site.inner.over.as_ref().map(|(source, _)| Binder { name: "seen'".into(), ty: module.ty(&source.array.ty) });
+        let seen = site
+            .inner
+            .over
+            .as_ref()
+            .map(|(source, _)| Binder { name: "seen'".into(), ty: module.ty(&source.array.ty) });
         let count = stepper.state.len();
-        let mut typed = |(at, var): (usize, &Var)| parts[1].clone().item(at, count).typed_if_unclear(module.ty(&scope.function[*var].ty));
+        let mut typed = |(at, var): (usize, &Var)| {
+            parts[1].clone().item(at, count).typed_if_unclear(module.ty(&scope.function[*var].ty))
+        };
         let view = View {
             scope: &scope,
             inputs: inputs.iter().map(Binder::term).collect(),
@@ -123,11 +133,15 @@ pub fn loop_facts(module: &mut Module, claim: &Claim, constants: &Constants, sam
             // A search: nothing before made it leave.
             let goes_on = match count {
                 0 => format!("(∀ item' ∈ seen', {} () item' = .next ())", parts[0].doc(1023).pretty(1 << 20)),
-                _ => format!("(∀ i' : Int, 0 ≤ i' → i' < seen'.length → {} i' (Js.get seen' i') = .next (i' + 1))", parts[0].doc(1023).pretty(1 << 20)),
+                _ => format!(
+                    "(∀ i' : Int, 0 ≤ i' → i' < seen'.length → {} i' (Js.get seen' i') = .next (i' + 1))",
+                    parts[0].doc(1023).pretty(1 << 20)
+                ),
             };
             guesses.invariants.push(atom(goes_on));
         }
-        let closed_form = stepper.state.first().and_then(|&var| closed_form(&site.inner.body, &stepper, &scope.function[var].ty));
+        let closed_form =
+            stepper.state.first().and_then(|&var| closed_form(&site.inner.body, &stepper, &scope.function[var].ty));
         all.push(LoopFacts {
             binders: seen.into_iter().chain([state]).collect(),
             context: Box::new(context),
@@ -157,7 +171,8 @@ impl LoopFacts {
         }
         let mut arguments = self.parts.clone();
         arguments.insert(1, check);
-        arguments.push(lambda(self.binders.clone(), conjunction(self.invariants.iter().cloned().chain([atom("(0 = 0)")]))));
+        arguments
+            .push(lambda(self.binders.clone(), conjunction(self.invariants.iter().cloned().chain([atom("(0 = 0)")]))));
         let falls = format!("refine ⟨by {SETTLE}, ?_⟩\n");
         let walking = "seen' x' rest' state' split' member'";
         let (facts, rule, round, falls) = match self.stepper.kind {
@@ -168,7 +183,8 @@ impl LoopFacts {
                 ("LoopFacts", "loop_rule", "state'", &falls[..])
             }
         };
-        let each = (0..self.invariants.len()).map(|at| format!("\n· first | {SETTLE} | (trace \"{WEAK}{site} {at}\"; sorry)"));
+        let each =
+            (0..self.invariants.len()).map(|at| format!("\n· first | {SETTLE} | (trace \"{WEAK}{site} {at}\"; sorry)"));
         let all = format!("refine ⟨{}rfl⟩{}", "?_, ".repeat(self.invariants.len()), each.collect::<String>());
         let all = if self.invariants.is_empty() { "rfl".to_owned() } else { all };
         let taken = if self.stepper.kind == LoopKind::Fold { "subst step'" } else { "try simp at step'" };
@@ -179,7 +195,8 @@ impl LoopFacts {
             taken.into(),
             format!("{falls}{all}"),
         ];
-        let proof = format!("try dsimp only\nintros\nrefine Js.{rule} ?_ ?_\n{}\n{}", bullet(&all), bullet(&in_turn(steps)));
+        let proof =
+            format!("try dsimp only\nintros\nrefine Js.{rule} ?_ ?_\n{}\n{}", bullet(&all), bullet(&in_turn(steps)));
         Some(((self.context)(js(facts, arguments)), proof))
     }
 }
@@ -191,7 +208,8 @@ fn in_turn(steps: impl IntoIterator<Item = String>) -> String {
 
 /// Drops the invariants that `notes` say Lean could not prove. False if there were none.
 pub fn drop_weak(loops: &mut [LoopFacts], notes: &[String]) -> bool {
-    let place = |note: &String| note.strip_prefix(WEAK)?.split(' ').filter_map(|it| it.parse::<usize>().ok()).collect_tuple();
+    let place =
+        |note: &String| note.strip_prefix(WEAK)?.split(' ').filter_map(|it| it.parse::<usize>().ok()).collect_tuple();
     let weak: Vec<(usize, usize)> = notes.iter().filter_map(place).sorted().dedup().collect();
     for &(site, at) in weak.iter().rev() {
         loops[site].invariants.remove(at);
@@ -206,11 +224,16 @@ pub fn attempt(
     (level, method): (Level, &Method),
     heartbeats: u32,
 ) -> Theorem {
-    let shape = if level == Level::Exact { statement::exactness(module, claim) } else { statement::over_integers(module, claim) };
+    let shape = if level == Level::Exact {
+        statement::exactness(module, claim)
+    } else {
+        statement::over_integers(module, claim)
+    };
     let Shape { inputs, always, given, shown } = &shape;
     let finish = method.finish(inputs.iter().zip(module.program[claim.when].parameter_types()));
     let (mut mentions, forms): (Vec<_>, Vec<_>) = closed_forms(module, claim).into_iter().unzip();
-    let mut steps = Vec::from_iter((!inputs.is_empty()).then(|| format!("intro {}", inputs.iter().map(|it| &it.name).join(" "))));
+    let mut steps =
+        Vec::from_iter((!inputs.is_empty()).then(|| format!("intro {}", inputs.iter().map(|it| &it.name).join(" "))));
     let lemmas = loops.iter().enumerate().filter_map(|(site, facts)| facts.lemma(site, level));
     for (at, (fact, proof)) in lemmas.filter(|_| *method == Method::Direct).enumerate() {
         if at == 0 {
@@ -222,6 +245,7 @@ pub fn attempt(
     }
     steps.push(finish);
     let statement = forall(inputs.clone(), always.clone().infix("∧", given.clone().infix("→", shown.clone())));
-    let lemmas = forms.iter().enumerate().map(|(at, rule)| format!("@[local simp] def form'{at} := {rule}\n")).collect();
+    let lemmas =
+        forms.iter().enumerate().map(|(at, rule)| format!("@[local simp] def form'{at} := {rule}\n")).collect();
     tactics::theorem(module, constants, statement, (mentions, lemmas), in_turn(steps), heartbeats)
 }

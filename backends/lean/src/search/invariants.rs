@@ -57,7 +57,10 @@ impl Frame {
     }
 
     fn term(&self, module: &mut Module, outer: &Scope, expr: &Expr) -> Term {
-        let named = self.names.iter().fold(outer.inside(&self.function), |scope, (var, name)| scope.with(Some(*var), name.clone()));
+        let named = self
+            .names
+            .iter()
+            .fold(outer.inside(&self.function), |scope, (var, name)| scope.with(Some(*var), name.clone()));
         module.value(&named, expr)
     }
 }
@@ -124,19 +127,34 @@ pub fn guess<'a>(
     let program = module.program;
     let function = &program[site.function];
     let visible = site.visible(program);
-    let names = visible.iter().map(|&var| (var, view.scope.get(var))).chain(stepper.state.iter().copied().zip(view.state.clone()));
+    let names = visible
+        .iter()
+        .map(|&var| (var, view.scope.get(var)))
+        .chain(stepper.state.iter().copied().zip(view.state.clone()));
     let rows = moments.iter().map(|moment| moment.frame.clone()).collect();
     let mut frame = Frame { function: function.clone(), names: names.collect(), rows };
     let state = stepper.state.iter().map(|&var| frame.var(var)).collect_vec();
     let first = stepper.state.iter().zip(&view.first).map(|(var, name)| {
-        frame.add(name.clone(), &function[*var].ty, moments.iter().map(|moment| moment.first_frame[var.0 as usize].clone()))
+        frame.add(
+            name.clone(),
+            &function[*var].ty,
+            moments.iter().map(|moment| moment.first_frame[var.0 as usize].clone()),
+        )
     });
     let first = first.collect_vec();
     let inputs = program[claim.when].parameter_types().zip(&view.inputs).enumerate();
-    let inputs = inputs.map(|(at, (ty, name))| frame.add(name.clone(), ty, moments.iter().map(|it| it.inputs[at].clone())));
+    let inputs =
+        inputs.map(|(at, (ty, name))| frame.add(name.clone(), ty, moments.iter().map(|it| it.inputs[at].clone())));
     let mut fixed = inputs.collect_vec();
-    fixed.splice(..0, visible.iter().map(|&var| frame.var(var)).sorted_by_key(|it| !stepper.captured.iter().any(|&var| it.uses(var))));
-    let seen = site.inner.over.as_ref().map(|(source, _)| frame.add(view.seen.clone(), &source.array.ty, moments.iter().map(seen_at)));
+    fixed.splice(
+        ..0,
+        visible.iter().map(|&var| frame.var(var)).sorted_by_key(|it| !stepper.captured.iter().any(|&var| it.uses(var))),
+    );
+    let seen = site
+        .inner
+        .over
+        .as_ref()
+        .map(|(source, _)| frame.add(view.seen.clone(), &source.array.ty, moments.iter().map(seen_at)));
 
     let reached = program.reachable([claim.when, claim.goal.function()]);
     let observes = |id: &FuncId| {
@@ -147,9 +165,11 @@ pub fn guess<'a>(
     let mut guesser = Guesser { program, evaluator, constants, observers, moments, frame };
     let (mut exprs, limits) = guesser.numeric(&state, &first, &fixed, seen.as_ref());
     exprs.extend(guesser.structural(&state, &fixed));
-    let measure = measures(function, &site.inner.body, &stepper.state, &visible).into_iter().find(|it| guesser.falls(it));
+    let measure =
+        measures(function, &site.inner.body, &stepper.state, &visible).into_iter().find(|it| guesser.falls(it));
     let Guesser { frame, evaluator, .. } = guesser;
-    let mut terms = |exprs: Vec<Expr>| exprs.iter().map(|expr| frame.term(module, view.scope, expr).holds()).collect_vec();
+    let mut terms =
+        |exprs: Vec<Expr>| exprs.iter().map(|expr| frame.term(module, view.scope, expr).holds()).collect_vec();
     let (mut invariants, limits) = (terms(exprs), terms(limits));
     let measure = measure.map(|measure| frame.term(module, view.scope, &measure));
     invariants.extend(between_lists(module, function, stepper, moments, view, seen.as_ref().map(|seen| &seen.ty)));
@@ -167,7 +187,8 @@ impl Guesser<'_, '_> {
     }
 
     fn observations(&self, expr: &Expr, gives: impl Fn(&Type) -> bool) -> Vec<Expr> {
-        let fits = |id: &&FuncId| self.program[**id].parameter_types().eq([&expr.ty]) && gives(&self.program[**id].result);
+        let fits =
+            |id: &&FuncId| self.program[**id].parameter_types().eq([&expr.ty]) && gives(&self.program[**id].result);
         let call = |&id: &FuncId| Expr::typed(ExprKind::Call(id, vec![expr.clone()]), self.program[id].result.clone());
         self.observers.iter().filter(fits).map(call).collect()
     }
@@ -177,7 +198,8 @@ impl Guesser<'_, '_> {
         match &expr.ty {
             ty if is_integer(ty) => vec![as_number(expr.clone())],
             Type::Record(fields) => {
-                let read = fields.iter().map(|field| Expr::new(ExprKind::Field(expr.clone().into(), field.name.clone())));
+                let read =
+                    fields.iter().map(|field| Expr::new(ExprKind::Field(expr.clone().into(), field.name.clone())));
                 read.flat_map(|field| self.parts(&field)).collect()
             }
             Type::String | Type::Array(_) | Type::Set(_) | Type::Map(..) | Type::Dict(_) => {
@@ -201,15 +223,27 @@ impl Guesser<'_, '_> {
     /// Whether it is never negative while the loop goes on, and falls with each round.
     fn falls(&mut self, measure: &Expr) -> bool {
         let values = self.evaluator.all(&self.frame.function, &as_number(measure.clone()), &self.frame.rows);
-        let runs = self.moments.iter().zip(values).map(|(moment, value)| (&moment.inputs, value.as_ref().and_then(integer_of)));
-        let falls = |(before, after): (&Option<i128>, &Option<i128>)| before.zip(*after).is_none_or(|(a, b)| 0 <= a && b < a);
+        let runs = self
+            .moments
+            .iter()
+            .zip(values)
+            .map(|(moment, value)| (&moment.inputs, value.as_ref().and_then(integer_of)));
+        let falls =
+            |(before, after): (&Option<i128>, &Option<i128>)| before.zip(*after).is_none_or(|(a, b)| 0 <= a && b < a);
         runs.into_group_map().values().all(|run| run.iter().tuple_windows().all(falls))
     }
 
     /// Equations and bounds, then the bounds that only exactness needs.
-    fn numeric(&mut self, state: &[Expr], first: &[Expr], fixed: &[Expr], seen: Option<&Expr>) -> (Vec<Expr>, Vec<Expr>) {
+    fn numeric(
+        &mut self,
+        state: &[Expr],
+        first: &[Expr],
+        fixed: &[Expr],
+        seen: Option<&Expr>,
+    ) -> (Vec<Expr>, Vec<Expr>) {
         let pairs = state.iter().zip(first).flat_map(|(now, first)| self.parts(now).into_iter().zip(self.parts(first)));
-        let pairs = pairs.collect_vec().into_iter().filter_map(|(now, first)| self.quantity(now).zip(self.quantity(first)));
+        let pairs =
+            pairs.collect_vec().into_iter().filter_map(|(now, first)| self.quantity(now).zip(self.quantity(first)));
         let varying = pairs.collect_vec();
         let walked = self.quantities(seen);
         let fixed = self.quantities(fixed).into_iter().unique_by(|it| it.values.clone());
@@ -221,7 +255,8 @@ impl Guesser<'_, '_> {
         };
         let changes = varying.iter().map(|(now, first)| combine(Op::Sub, now, first, |a, b| a - b));
         let changes = walked.iter().cloned().chain(changes).collect_vec();
-        let counts = |it: &&Quantity| it.values.iter().zip(self.moments).all(|(value, moment)| *value == moment.round as i128);
+        let counts =
+            |it: &&Quantity| it.values.iter().zip(self.moments).all(|(value, moment)| *value == moment.round as i128);
         let rounds = changes.iter().find(counts).cloned();
         let scaled = iproduct!(&rounds, &fixed).map(|(rounds, by)| combine(Op::Mul, by, rounds, |a, b| a * b));
         let columns = rounds.iter().cloned().chain(scaled).collect_vec();
@@ -229,7 +264,9 @@ impl Guesser<'_, '_> {
         let columns = [columns, changes].concat();
         let mut found = Vec::new();
         for relation in linear_relations(&columns.iter().map(|it| &it.values[..]).collect_vec(), free) {
-            let scaled = |&(factor, at): &(i64, usize)| Expr::op(Op::Mul, [Expr::number(factor as f64), columns[at].expr.clone()]);
+            let scaled = |&(factor, at): &(i64, usize)| {
+                Expr::op(Op::Mul, [Expr::number(factor as f64), columns[at].expr.clone()])
+            };
             if relation.iter().map(|(_, at)| &columns[*at].expr).all_unique() {
                 let sum = relation.iter().map(scaled).reduce(|a, b| Expr::op(Op::Add, [a, b]));
                 found.extend(sum.map(|sum| Expr::op(Op::Eq, [sum, Expr::number(0.0)])));
@@ -256,7 +293,10 @@ impl Guesser<'_, '_> {
                     continue;
                 } else if below(now, other) {
                     bounds.push(at_most(&now.expr, &other.expr));
-                    let rest = varying.iter().map(|(it, _)| it).filter(|it| it.values != now.values && it.values != other.values);
+                    let rest = varying
+                        .iter()
+                        .map(|(it, _)| it)
+                        .filter(|it| it.values != now.values && it.values != other.values);
                     let sums = rest.map(|it| combine(Op::Add, now, it, |a, b| a + b)).filter(|sum| below(sum, other));
                     bounds.extend(sums.map(|sum| at_most(&sum.expr, &other.expr)));
                 } else if below(other, now) {
@@ -284,7 +324,8 @@ impl Guesser<'_, '_> {
         let mut found = Vec::new();
         let is_test = |ty: &Type| *ty == Type::Bool;
         let limits = self.quantities(fixed.iter().chain(state)).into_iter().unique_by(|it| it.values.clone());
-        let limits = limits.map(|it| it.expr).filter(|it| !matches!(it.kind, ExprKind::Op(Op::Length, _))).collect_vec();
+        let limits =
+            limits.map(|it| it.expr).filter(|it| !matches!(it.kind, ExprKind::Op(Op::Length, _))).collect_vec();
         for part in state {
             found.extend(self.observations(part, is_test));
             let Type::Array(element) = &part.ty else { continue };
@@ -319,17 +360,25 @@ fn between_lists(
     let parts = stepper.state.iter().zip(&view.state).map(|(&var, name)| (var.0 as usize, &function[var].ty, name));
     for (at, ty, name) in parts.clone() {
         let mut propose = |text: String, test: &dyn Fn(&Moment, &Value, &[Value]) -> bool| {
-            let holds = moments.iter().all(|moment| test(moment, &moment.frame[at], &items(&moment.array)[..moment.round.min(items(&moment.array).len())]));
+            let holds = moments.iter().all(|moment| {
+                test(moment, &moment.frame[at], &items(&moment.array)[..moment.round.min(items(&moment.array).len())])
+            });
             found.extend(holds.then(|| atom(format!("({text})"))));
         };
         if let Type::Array(element) | Type::Set(element) = ty {
             if walked == Some(element) {
-                propose(format!("∀ item' ∈ {name}, item' ∈ {seen}"), &|_, list, seen| items(list).iter().all(|it| seen.contains(it)));
-                propose(format!("∀ item' ∈ {seen}, item' ∈ {name}"), &|_, list, seen| seen.iter().all(|it| items(list).contains(it)));
+                propose(format!("∀ item' ∈ {name}, item' ∈ {seen}"), &|_, list, seen| {
+                    items(list).iter().all(|it| seen.contains(it))
+                });
+                propose(format!("∀ item' ∈ {seen}, item' ∈ {name}"), &|_, list, seen| {
+                    seen.iter().all(|it| items(list).contains(it))
+                });
             }
             for (other_at, other, other_name) in parts.clone().filter(|(other_at, ..)| *other_at > at) {
                 if matches!(other, Type::Array(other) | Type::Set(other) if other == element) {
-                    propose(format!("{name} = {other_name}"), &|moment, list, _| items(list) == items(&moment.frame[other_at]));
+                    propose(format!("{name} = {other_name}"), &|moment, list, _| {
+                        items(list) == items(&moment.frame[other_at])
+                    });
                 }
             }
         } else if *ty == Type::String && walked == Some(ty) {
@@ -337,14 +386,24 @@ fn between_lists(
                 eutaxy_ir::apply(Op::Join, &[Value::array(seen.to_vec()), "".into()]).as_ref() == Ok(text)
             });
         } else if walked == Some(ty) {
-            propose(format!("{name} ∈ {seen} ∨ {name} = {}", view.first[stepper.state.iter().position(|var| var.0 as usize == at).unwrap_or(0)]), &|moment, value, seen| {
-                seen.contains(value) || *value == moment.first_frame[at]
-            });
-        } else if let Some(nothing @ (Type::Undefined | Type::Null)) = ty.members().last().filter(|_| ty.members().len() > 1) {
+            propose(
+                format!(
+                    "{name} ∈ {seen} ∨ {name} = {}",
+                    view.first[stepper.state.iter().position(|var| var.0 as usize == at).unwrap_or(0)]
+                ),
+                &|moment, value, seen| seen.contains(value) || *value == moment.first_frame[at],
+            );
+        } else if let Some(nothing @ (Type::Undefined | Type::Null)) =
+            ty.members().last().filter(|_| ty.members().len() > 1)
+        {
             let is_nothing = |value: &Value| nothing.admits(value);
-            propose(format!("{name} = none ↔ {seen} = []"), &|_, value, seen| walked.is_some() && is_nothing(value) == seen.is_empty());
+            propose(format!("{name} = none ↔ {seen} = []"), &|_, value, seen| {
+                walked.is_some() && is_nothing(value) == seen.is_empty()
+            });
             if walked.is_some_and(|walked| module.ty(walked) == module.ty(&ty.filter(|member| member != nothing))) {
-                propose(format!("∀ item', {name} = some item' → item' ∈ {seen}"), &|_, value, seen| is_nothing(value) || seen.contains(value));
+                propose(format!("∀ item', {name} = some item' → item' ∈ {seen}"), &|_, value, seen| {
+                    is_nothing(value) || seen.contains(value)
+                });
             }
         }
     }
@@ -365,7 +424,10 @@ fn from_claim<'a>(
     let rows = moments.iter().map(|moment| super::sites::frame_of(ensures, &moment.inputs)).collect();
     let mut frame = Frame { function: ensures.clone(), names, rows };
     let is_walked = |at: &usize| moments.iter().all(|moment| moment.inputs[*at] == moment.array);
-    let walked = (0..ensures.parameters.len()).find(is_walked).map(|at| ensures.parameters[at]).filter(|_| site.inner.over.is_some());
+    let walked = (0..ensures.parameters.len())
+        .find(is_walked)
+        .map(|at| ensures.parameters[at])
+        .filter(|_| site.inner.over.is_some());
     let seen = walked.map(|var| (var, frame.add(view.seen.clone(), &ensures[var].ty, moments.iter().map(seen_at))));
     let reaches_loop = |id: FuncId| program.reachable([id]).contains(&site.function);
     let mut proposed = Vec::new();
@@ -378,7 +440,8 @@ fn from_claim<'a>(
             ExprKind::Loop(inner) if expr.ty == *ty && **inner == *site.inner => *expr = part.clone(),
             _ => {}
         });
-        proposed.extend(conjuncts(&body).into_iter().filter(|it| free_variables(&part).iter().any(|&var| it.uses(var))));
+        proposed
+            .extend(conjuncts(&body).into_iter().filter(|it| free_variables(&part).iter().any(|&var| it.uses(var))));
     }
     let on_seen = |mut expr: Expr| {
         let (walked, seen) = seen.as_ref()?;
@@ -390,10 +453,15 @@ fn from_claim<'a>(
         Some(expr)
     };
     // With nothing to stand for the result, the whole claim on the elements seen is the guess.
-    let whole = conjuncts(&ensures.body).into_iter().filter(|it| proposed.is_empty() && walked.is_some_and(|var| it.uses(var)));
+    let whole =
+        conjuncts(&ensures.body).into_iter().filter(|it| proposed.is_empty() && walked.is_some_and(|var| it.uses(var)));
     let whole = whole.collect_vec().into_iter().filter_map(on_seen).collect_vec();
-    let mut holds = |expr: &Expr| evaluator.each(&frame.function, expr, &frame.rows, |value| value == Some(true.into()));
-    let mut held = proposed.into_iter().filter_map(|it| on_seen(it.clone()).into_iter().chain([it]).find(&mut holds)).collect_vec();
+    let mut holds =
+        |expr: &Expr| evaluator.each(&frame.function, expr, &frame.rows, |value| value == Some(true.into()));
+    let mut held = proposed
+        .into_iter()
+        .filter_map(|it| on_seen(it.clone()).into_iter().chain([it]).find(&mut holds))
+        .collect_vec();
     held.extend(whole.into_iter().filter(holds));
     held.iter().map(|expr| frame.term(module, view.scope, expr).holds()).collect()
 }

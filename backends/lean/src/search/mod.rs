@@ -119,7 +119,11 @@ impl<'t> Search<'t> {
         search.samples = samples(program, task, &search.constants);
         let mut interpreter = Interpreter::new(program);
         let mut fails = |input: &&Vec<Value>| {
-            !is_total && matches!(interpreter.run(claim.goal.function(), input, FUEL), Outcome::Threw(_) | Outcome::Returned(Value::Bool(false)))
+            !is_total
+                && matches!(
+                    interpreter.run(claim.goal.function(), input, FUEL),
+                    Outcome::Threw(_) | Outcome::Returned(Value::Bool(false))
+                )
         };
         let is_false = task.refuted || search.samples.iter().any(|input| fails(&input));
         if search.samples.is_empty() {
@@ -130,7 +134,10 @@ impl<'t> Search<'t> {
         }
         if !is_false && !is_total {
             let (_, inputs) = statement::inputs(module, claim);
-            let others = Method::others(&module.needs([&stated.statement]), inputs.iter().zip(program[claim.when].parameter_types()));
+            let others = Method::others(
+                &module.needs([&stated.statement]),
+                inputs.iter().zip(program[claim.when].parameter_types()),
+            );
             let goes_first = |method: &Method| *method == Method::Bits && !has_loops;
             search.methods = [Method::Direct].into_iter().chain(others).sorted_by_key(|it| !goes_first(it)).collect();
         }
@@ -151,7 +158,13 @@ impl<'t> Search<'t> {
         let goal_is_open = self.goal != Progress::Proved;
         if goal_is_open {
             let theorem = match claim.goal {
-                Goal::Holds(_) => attempt(module, (claim, &self.constants), &self.loops, (Level::Defined, &self.methods[0]), heartbeats),
+                Goal::Holds(_) => attempt(
+                    module,
+                    (claim, &self.constants),
+                    &self.loops,
+                    (Level::Defined, &self.methods[0]),
+                    heartbeats,
+                ),
                 Goal::Terminates(_) => self.termination(module),
             };
             theorems.push((Purpose::Prove(Level::Defined), theorem));
@@ -164,7 +177,8 @@ impl<'t> Search<'t> {
             if weakenings == 0 {
                 self.loops.iter_mut().for_each(LoopFacts::add_limits);
             }
-            let theorem = attempt(module, (claim, &self.constants), &self.loops, (Level::Exact, &Method::Direct), heartbeats);
+            let theorem =
+                attempt(module, (claim, &self.constants), &self.loops, (Level::Exact, &Method::Direct), heartbeats);
             theorems.push((Purpose::Prove(Level::Exact), theorem));
         }
         if !std::mem::replace(&mut self.has_been_probed, true) {
@@ -182,12 +196,25 @@ impl<'t> Search<'t> {
         let choices = guesses.multi_cartesian_product().take(24).collect_vec();
         let mut proof = "first".to_owned();
         for choice in &choices {
-            let values = choice.iter().map(|(invariant, measure)| format!("{},\n{},\n", invariant.doc(1).pretty(200), measure.doc(1).pretty(200)));
+            let values = choice.iter().map(|(invariant, measure)| {
+                format!("{},\n{},\n", invariant.doc(1).pretty(200), measure.doc(1).pretty(200))
+            });
             let refine = crate::document::indent(&values.collect::<String>(), 6);
-            proof += &if choice.is_empty() { format!("\n| {SETTLE}") } else { format!("\n| refine ⟨\n{refine} ?_⟩\n  {SETTLE}") };
+            proof += &if choice.is_empty() {
+                format!("\n| {SETTLE}")
+            } else {
+                format!("\n| refine ⟨\n{refine} ?_⟩\n  {SETTLE}")
+            };
         }
         let mentions = choices.into_iter().flatten().flat_map(|(a, b)| [a.clone(), b.clone()]).collect();
-        tactics::theorem(module, &self.constants, obligation.statement(), (mentions, String::new()), proof + "\n| fail", HEARTBEATS)
+        tactics::theorem(
+            module,
+            &self.constants,
+            obligation.statement(),
+            (mentions, String::new()),
+            proof + "\n| fail",
+            HEARTBEATS,
+        )
     }
 
     fn witness(&self, module: &mut Module) -> Term {
@@ -228,8 +255,12 @@ impl<'t> Search<'t> {
         };
         match purpose {
             _ if fate.fault.is_some() => refuse("Lean rejects the translation", &fate.fault),
-            Purpose::Witness if !fate.is_proved => refuse("Lean does not confirm an input that satisfies `when`", &fate.error),
-            Purpose::Probes if !fate.is_proved => refuse("the translation to Lean disagrees with the code on a tested input", &fate.error),
+            Purpose::Witness if !fate.is_proved => {
+                refuse("Lean does not confirm an input that satisfies `when`", &fate.error)
+            }
+            Purpose::Probes if !fate.is_proved => {
+                refuse("the translation to Lean disagrees with the code on a tested input", &fate.error)
+            }
             Purpose::Witness | Purpose::Probes => {}
             Purpose::Prove(level) => {
                 let progress = if level == Level::Exact { &mut self.exactness } else { &mut self.goal };
@@ -251,7 +282,8 @@ impl<'t> Search<'t> {
     }
 
     fn answer(self, program: &Program) -> Answer {
-        let gave_up = |reason: &str| Answer::gave_up(format!("{reason}; `--goals` writes the goal out for a proof of your own"));
+        let gave_up =
+            |reason: &str| Answer::gave_up(format!("{reason}; `--goals` writes the goal out for a proof of your own"));
         let is_total = matches!(program.claims[self.task.claim].goal, Goal::Terminates(_));
         match self.settled {
             _ if self.was_cut_short => {

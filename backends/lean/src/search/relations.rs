@@ -4,7 +4,9 @@ const PRIME: i128 = (1 << 61) - 1;
 const MAX_COEFFICIENT: i128 = 1 << 40;
 
 fn inverse(value: i128) -> i128 {
-    (0..61).rev().fold(1, |power, bit| power * power % PRIME * if (PRIME - 2) >> bit & 1 == 1 { value } else { 1 } % PRIME)
+    (0..61)
+        .rev()
+        .fold(1, |power, bit| power * power % PRIME * if (PRIME - 2) >> bit & 1 == 1 { value } else { 1 } % PRIME)
 }
 
 /// For each column from `first` on that the earlier ones determine: factors and columns whose products sum to zero.

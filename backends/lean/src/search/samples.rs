@@ -24,7 +24,8 @@ impl Constants {
     pub fn of(program: &Program, claim: &Claim) -> Self {
         let functions = program.reachable([claim.when, claim.goal.function()]);
         let all = functions.iter().flat_map(|&id| program[id].body.descendants());
-        let values = all.filter_map(|expr| if let ExprKind::Const { value, .. } = &expr.kind { Some(value) } else { None });
+        let values =
+            all.filter_map(|expr| if let ExprKind::Const { value, .. } = &expr.kind { Some(value) } else { None });
         let mut found = Self { numbers: vec![0, 1], strings: vec!["a".into(), "b".into(), "".into()] };
         for value in values {
             match value {
@@ -107,7 +108,10 @@ impl Sampler<'_> {
                 self.fresh(&members[at])?
             }
             Type::Record(fields) => Value::object(
-                fields.iter().map(|field| Some((field.name.clone(), self.fresh(&field.ty)?))).collect::<Option<Vec<_>>>()?,
+                fields
+                    .iter()
+                    .map(|field| Some((field.name.clone(), self.fresh(&field.ty)?)))
+                    .collect::<Option<Vec<_>>>()?,
             ),
             Type::Tuple(types) => Value::array(types.iter().map(|ty| self.fresh(ty)).collect::<Option<Vec<_>>>()?),
             Type::Array(element) => Value::array(self.several(element)),
@@ -115,7 +119,9 @@ impl Sampler<'_> {
             Type::Map(key, value) => {
                 whole(&Value::Map(self.several(key).into_iter().zip(self.several(value)).collect_vec().into()))
             }
-            Type::Dict(value) => Value::object(["a", "b", "c"].map(JsString::from).into_iter().zip(self.several(value))),
+            Type::Dict(value) => {
+                Value::object(["a", "b", "c"].map(JsString::from).into_iter().zip(self.several(value)))
+            }
         })
     }
 

@@ -114,7 +114,13 @@ impl Evaluator {
         let parameters = (0..function.variables.len() as u32).map(Var).collect();
         let variables = function.variables.clone();
         let id = FuncId(self.program.functions.len() as u32);
-        self.program.functions.push(Function { name: String::new(), parameters, result: Type::Never, variables, body: expr.clone() });
+        self.program.functions.push(Function {
+            name: String::new(),
+            parameters,
+            result: Type::Never,
+            variables,
+            body: expr.clone(),
+        });
         let mut interpreter = Interpreter::new(&self.program);
         let took_all = frames.into_iter().all(|frame| match interpreter.run(id, frame, FUEL) {
             Outcome::Returned(value) => take(Some(value)),
@@ -124,7 +130,12 @@ impl Evaluator {
         took_all
     }
 
-    pub fn all<'v>(&mut self, function: &Function, expr: &Expr, frames: impl IntoIterator<Item = &'v Vec<Value>>) -> Vec<Option<Value>> {
+    pub fn all<'v>(
+        &mut self,
+        function: &Function,
+        expr: &Expr,
+        frames: impl IntoIterator<Item = &'v Vec<Value>>,
+    ) -> Vec<Option<Value>> {
         let mut values = Vec::new();
         self.each(function, expr, frames, |value| {
             values.push(value);
@@ -138,7 +149,9 @@ impl Evaluator {
 fn next_state(body: &Expr) -> Expr {
     eutaxy_ir::with_stack(|| match &body.kind {
         ExprKind::Let { var, value, body } => Expr::bind(*var, (**value).clone(), next_state(body)),
-        ExprKind::If { condition, then, otherwise } => Expr::branch((**condition).clone(), next_state(then), next_state(otherwise)),
+        ExprKind::If { condition, then, otherwise } => {
+            Expr::branch((**condition).clone(), next_state(then), next_state(otherwise))
+        }
         ExprKind::Continue(next) => Expr::new(ExprKind::Tuple(next.clone())),
         _ => Expr::constant(Value::Undefined, Type::Undefined),
     })
@@ -159,7 +172,12 @@ impl<'a> Site<'a> {
     }
 
     /// The scope at the loop, and what turns a proposition there into one about the claim's inputs.
-    pub fn context(&self, module: &mut Module<'a>, outer: &Scope, inputs: &[Binder]) -> (Scope<'a>, impl Fn(Term) -> Term + use<>) {
+    pub fn context(
+        &self,
+        module: &mut Module<'a>,
+        outer: &Scope,
+        inputs: &[Binder],
+    ) -> (Scope<'a>, impl Fn(Term) -> Term + use<>) {
         let root = &module.program[self.root];
         let named = root.parameters.iter().zip(inputs);
         let mut scope = named.fold(outer.inside(root), |scope, (&var, input)| scope.with(Some(var), input.term()));
@@ -199,10 +217,11 @@ impl<'a> Site<'a> {
         };
         let mut live = samples.iter().map(start).collect_vec();
         // Evaluates `expr` at each moment, and keeps those that `update` can use.
-        let mut advance = |function: &Function, live: &mut Vec<Moment>, expr: &Expr, update: &dyn Fn(&mut Moment, Value) -> bool| {
-            let mut values = evaluator.all(function, expr, live.iter().map(|moment| &moment.frame)).into_iter();
-            live.retain_mut(|moment| values.next().flatten().is_some_and(|value| update(moment, value)));
-        };
+        let mut advance =
+            |function: &Function, live: &mut Vec<Moment>, expr: &Expr, update: &dyn Fn(&mut Moment, Value) -> bool| {
+                let mut values = evaluator.all(function, expr, live.iter().map(|moment| &moment.frame)).into_iter();
+                live.retain_mut(|moment| values.next().flatten().is_some_and(|value| update(moment, value)));
+            };
         let assign = |moment: &mut Moment, vars: &[Var], values: Value| {
             let Value::Array(values) = values else { return false };
             vars.iter().zip(values.iter()).for_each(|(var, value)| moment.frame[var.0 as usize] = value.clone());
@@ -212,9 +231,13 @@ impl<'a> Site<'a> {
         for step in &self.path {
             match *step {
                 Step::Let(var, value) => {
-                    advance(function, &mut live, &packed(vec![value.clone()]), &|moment, value| assign(moment, &[var], value));
+                    advance(function, &mut live, &packed(vec![value.clone()]), &|moment, value| {
+                        assign(moment, &[var], value)
+                    });
                 }
-                Step::Assume(condition, taken) => advance(function, &mut live, condition, &|_, value| value == taken.into()),
+                Step::Assume(condition, taken) => {
+                    advance(function, &mut live, condition, &|_, value| value == taken.into())
+                }
                 Step::Enter(callee, arguments) => {
                     advance(function, &mut live, &packed(arguments.to_vec()), &|moment, values| {
                         let Value::Array(values) = values else { return false };

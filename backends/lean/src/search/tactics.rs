@@ -12,10 +12,14 @@ use crate::translate::{Module, Needs, Unfolding};
 /// What `simp` unfolds or rewrites with, beyond Lean's own rules.
 fn rules(part: Part) -> &'static str {
     match part {
-        Part::Core => "Js.throw Js.infinity Js.notWhole Js.isInteger Js.isFinite Js.isSafeInteger Js.comparable Js.fits",
+        Part::Core => {
+            "Js.throw Js.infinity Js.notWhole Js.isInteger Js.isFinite Js.isSafeInteger Js.comparable Js.fits"
+        }
         Part::Arithmetic => "Js.floorDiv_pos Js.ceilDiv_pos Js.roundDiv_pos Js.truncDiv_pos Js.rem_pos",
         Part::Arrays => "Js.has Js.slice Js.sliceFrom Js.position",
-        Part::Strings => "Js.startsWith_iff Js.endsWith_iff Js.includes_iff Js.search_unit Js.infix_unit Js.test Js.join Js.charCodeAt",
+        Part::Strings => {
+            "Js.startsWith_iff Js.endsWith_iff Js.includes_iff Js.search_unit Js.infix_unit Js.test Js.join Js.charCodeAt"
+        }
         Part::Loops => "Js.FoldFacts Js.ForOfFacts Js.LoopFacts",
         Part::Collections => "Js.Set.add Js.Set.delete",
         Part::Bits => "Js.bitNot Js.bitAnd Js.bitOr Js.bitXor Js.imul Js.shl Js.shr Js.ushr Js.shiftCount Js.bigShl",
@@ -50,7 +54,8 @@ impl Method {
     pub fn others<'t>(needs: &Needs, inputs: impl Iterator<Item = (&'t Binder, &'t Type)>) -> Vec<Self> {
         let recursive = needs.definitions.iter().filter(|(_, it)| it.unfolding == Unfolding::Recursive);
         let recursive = recursive.map(|(name, _)| Self::Recursion((*name).clone())).take(1);
-        let arrays = inputs.filter(|(_, ty)| matches!(ty, Type::Array(_))).map(|(input, _)| Self::Induction(input.name.clone()));
+        let arrays =
+            inputs.filter(|(_, ty)| matches!(ty, Type::Array(_))).map(|(input, _)| Self::Induction(input.name.clone()));
         let bits = needs.parts.contains(&Part::Bits).then_some(Self::Bits);
         bits.into_iter().chain(recursive).chain(arrays.take(1)).collect()
     }
@@ -60,8 +65,10 @@ impl Method {
         match self {
             Self::Direct => SETTLE.into(),
             Self::Bits => {
-                let is_enumeration = |ty: &Type| ty.members().len() > 1 && ty.members().iter().all(|it| matches!(it, Type::Literal(_)));
-                let cases = inputs.filter(|(_, ty)| is_enumeration(ty)).map(|(input, _)| format!("cases {} <;> ", input.name));
+                let is_enumeration =
+                    |ty: &Type| ty.members().len() > 1 && ty.members().iter().all(|it| matches!(it, Type::Literal(_)));
+                let cases =
+                    inputs.filter(|(_, ty)| is_enumeration(ty)).map(|(input, _)| format!("cases {} <;> ", input.name));
                 format!("{}{BY_BITS}", cases.collect::<String>())
             }
             Self::Induction(array) => format!("induction {array} <;> (try simp at *) <;> {CLOSE}"),
@@ -71,10 +78,18 @@ impl Method {
 }
 
 /// A theorem in whose proof `simp` unfolds the definitions.
-pub fn theorem(module: &Module, constants: &Constants, statement: Term, (mentions, lemmas): (Vec<Term>, String), proof: String, heartbeats: u32) -> Theorem {
+pub fn theorem(
+    module: &Module,
+    constants: &Constants,
+    statement: Term,
+    (mentions, lemmas): (Vec<Term>, String),
+    proof: String,
+    heartbeats: u32,
+) -> Theorem {
     let needs = module.needs(mentions.iter().chain([&statement]));
     let named = |wanted| needs.definitions.iter().filter(move |(_, it)| it.unfolding == wanted).map(|(name, _)| *name);
-    let unfolded = needs.parts.iter().map(|&part| rules(part).to_owned()).chain(named(Unfolding::Always).cloned()).join(" ");
+    let unfolded =
+        needs.parts.iter().map(|&part| rules(part).to_owned()).chain(named(Unfolding::Always).cloned()).join(" ");
     let by_cases = named(Unfolding::ByCases).map(|name| format!("{name}.eq_def"));
     let hints = named(Unfolding::Recursive).cloned().chain(["Js.abs".into(), "Js.sign".into()]).join(", ");
     let setup = format!("attribute [local simp] {unfolded} {}\n", by_cases.format(" "));
@@ -83,13 +98,20 @@ pub fn theorem(module: &Module, constants: &Constants, statement: Term, (mention
         numbers.map(|number| format!("have : Js.{name} ({number}) := trivial; ")).collect::<String>()
     };
     if needs.parts.contains(&Part::Arithmetic) {
-        let limits = limits("Limit", &mut constants.numbers.iter().copied().filter(|number| number.abs() > 1).rev().take(6));
+        let limits =
+            limits("Limit", &mut constants.numbers.iter().copied().filter(|number| number.abs() > 1).rev().take(6));
         close = format!(
             "((try simp only [Js.mul_intro] at *) <;> (try simp only [Js.numeral_mul, Js.mul_numeral] at *) <;> \
              first | {close} | ({limits}{close}))"
         );
     }
-    Theorem { statement, mentions, setup: setup + &lemmas.replace(CLOSE, &close), proof: proof.replace(CLOSE, &close), heartbeats }
+    Theorem {
+        statement,
+        mentions,
+        setup: setup + &lemmas.replace(CLOSE, &close),
+        proof: proof.replace(CLOSE, &close),
+        heartbeats,
+    }
 }
 
 /// A bullet for one goal.

@@ -68,10 +68,11 @@ impl Module<'_> {
             }
             ExprKind::Try { body, error, handler } => {
                 let thrown = self.thrown_operand(scope, body);
-                let handler = self.under(scope, *error, thrown.clone().dot("get!"), |this, scope| {
-                    this.check(scope, handler, check)
-                });
-                return self.check(scope, body, Check { catching: true, ..check }).and(thrown.dot("isNone").or(handler));
+                let handler = self
+                    .under(scope, *error, thrown.clone().dot("get!"), |this, scope| this.check(scope, handler, check));
+                return self
+                    .check(scope, body, Check { catching: true, ..check })
+                    .and(thrown.dot("isNone").or(handler));
             }
             ExprKind::Each(each) => {
                 let body = |this: &mut Self, scope: &Scope| this.check(scope, &each.body, check);
@@ -80,7 +81,9 @@ impl Module<'_> {
                 return self.check_before(scope, [&each.source.array], check, rest);
             }
             ExprKind::Loop(inner) => return self.loop_check(scope, inner, &expr.ty, check),
-            ExprKind::Op(op @ (Op::Floor | Op::Ceil | Op::Round | Op::Trunc), operands) if is_fractional(&operands[0]) => {
+            ExprKind::Op(op @ (Op::Floor | Op::Ceil | Op::Round | Op::Trunc), operands)
+                if is_fractional(&operands[0]) =>
+            {
                 let fraction = self.fraction(scope, &operands[0]);
                 let mut own = fraction.is_defined();
                 if is_exact {
@@ -144,7 +147,8 @@ impl Module<'_> {
             }
             ExprKind::Try { body, error, handler } => {
                 let thrown = self.thrown_operand(scope, body);
-                let again = self.under(scope, *error, thrown.clone().dot("get!"), |this, scope| this.thrown(scope, handler));
+                let again =
+                    self.under(scope, *error, thrown.clone().dot("get!"), |this, scope| this.thrown(scope, handler));
                 (Vec::new(), branch(thrown.dot("isSome"), again, atom("none")))
             }
             ExprKind::Each(each) => {

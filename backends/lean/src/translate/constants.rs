@@ -76,7 +76,11 @@ impl Module<'_> {
             _ if ty.only_value().is_some() => tuple([]),
             (Value::Bool(value), _) => atom(value),
             (Value::Number(value), _) if value.is_infinite() => {
-                if *value > 0.0 { js("infinity", []) } else { js("infinity", []).negated() }
+                if *value > 0.0 {
+                    js("infinity", [])
+                } else {
+                    js("infinity", []).negated()
+                }
             }
             (Value::Number(value), _) => match BigInt::from_f64(*value).filter(|_| number::is_integer(*value)) {
                 Some(whole) => integer(whole),
@@ -106,15 +110,19 @@ impl Module<'_> {
             return length.and(all(items.iter().enumerate().map(item)));
         }
         match (value, ty) {
-            (_, Type::Union(members)) => members.iter().filter(|member| member.admits(value)).fold(atom(false), |known, member| {
-                let inner = self.convert(term.clone(), ty, member, true);
-                known.or(self.is(term.clone(), ty, member).and(self.stands_for(inner, value, member)))
-            }),
+            (_, Type::Union(members)) => {
+                members.iter().filter(|member| member.admits(value)).fold(atom(false), |known, member| {
+                    let inner = self.convert(term.clone(), ty, member, true);
+                    known.or(self.is(term.clone(), ty, member).and(self.stands_for(inner, value, member)))
+                })
+            }
             _ if ty.only_value().is_some() => atom(true),
             (Value::Number(value), _) if !number::is_safe_integer(*value) => js("isSafeInteger", [term]).not(),
-            (Value::Array(items), Type::Tuple(types)) => all(items.iter().zip(types.iter()).enumerate().map(
-                |(at, (item, ty))| self.stands_for(term.clone().item(at, types.len()), item, ty),
-            )),
+            (Value::Array(items), Type::Tuple(types)) => all(items
+                .iter()
+                .zip(types.iter())
+                .enumerate()
+                .map(|(at, (item, ty))| self.stands_for(term.clone().item(at, types.len()), item, ty))),
             (Value::Object(_), Type::Record(fields)) => all(fields
                 .iter()
                 .map(|field| {

@@ -51,7 +51,8 @@ impl Module<'_> {
             ExprKind::Each(each) if matches!(each.method, Method::Every | Method::Some) => {
                 let body = |this: &mut Self, scope: &Scope| this.guard(scope, &each.body, may);
                 let test = self.callback(scope, each, "", body).expect("no term is empty");
-                let known = self.walked(scope, each).method(if each.method == Method::Every { "all" } else { "any" }, test);
+                let known =
+                    self.walked(scope, each).method(if each.method == Method::Every { "all" } else { "any" }, test);
                 given(self, &[&each.source.array], known)
             }
             _ => {

@@ -52,7 +52,8 @@ impl Module<'_> {
         }
         let id = self.program.function_named(&scope.function.name).expect("a loop is in a function of the program");
         let number = self.steppers.keys().filter(|(function, ..)| *function == key.0).count() + 1;
-        let name = format!("{}.step{}", self.function_name(id), if number > 1 { number.to_string() } else { String::new() });
+        let name =
+            format!("{}.step{}", self.function_name(id), if number > 1 { number.to_string() } else { String::new() });
         let kind = match source {
             None => LoopKind::While,
             Some(_) if can_leave(&inner.body) => LoopKind::ForOf,
@@ -76,7 +77,8 @@ impl Module<'_> {
     ) -> Term {
         let (scope, binders) = self.bind_all(scope, vars);
         let bound = binders.into_iter().enumerate().rev();
-        bound.fold(body(self, &scope), |body, (at, binder)| term::bind(binder, state.clone().item(at, vars.len()), body))
+        bound
+            .fold(body(self, &scope), |body, (at, binder)| term::bind(binder, state.clone().item(at, vars.len()), body))
     }
 
     /// A name for the state, and `body` under it.
@@ -100,7 +102,8 @@ impl Module<'_> {
     pub fn step(&mut self, scope: &Scope, inner: &Loop, stepper: &Stepper, variant: Variant) -> Option<Term> {
         let defined = self.once(format!("{}{}", stepper.name, variant.suffix()), |this, name| {
             let (own, mut binders) = this.bind_all(&Scope::new(scope.function), &stepper.captured);
-            let (own, element) = this.bind_all(&own, &inner.over.iter().map(|(source, _)| source.element).collect_vec());
+            let (own, element) =
+                this.bind_all(&own, &inner.over.iter().map(|(source, _)| source.element).collect_vec());
             let (state, body) = this.with_state(&own, stepper, |this, own| match variant {
                 Variant::Value => this.round(own, &inner.body, inner, stepper),
                 _ => this.variant_of(own, &inner.body, variant),
@@ -129,7 +132,8 @@ impl Module<'_> {
                 branch(condition, self.round(scope, then, inner, stepper), self.round(scope, otherwise, inner, stepper))
             }
             ExprKind::Continue(next) => {
-                let index = stepper.state[inner.state.len()..].iter().map(|&index| scope.get(index).infix("+", atom(1)));
+                let index =
+                    stepper.state[inner.state.len()..].iter().map(|&index| scope.get(index).infix("+", atom(1)));
                 let state = tuple(self.values(scope, next).into_iter().chain(index));
                 if stepper.kind == LoopKind::Fold { state } else { atom(".next").apply([state]) }
             }
@@ -143,7 +147,10 @@ impl Module<'_> {
         let step = self.step(scope, inner, stepper, Variant::Value).unwrap_or_else(|| global(&stepper.name));
         let first = inner.state.iter().map(|(_, first)| self.value(scope, first)).collect_vec();
         let first = tuple(first.into_iter().pad_using(stepper.state.len(), |_| atom(0)));
-        [step, first].into_iter().chain(inner.over.as_ref().map(|(source, _)| self.operand(scope, &source.array))).collect()
+        [step, first]
+            .into_iter()
+            .chain(inner.over.as_ref().map(|(source, _)| self.operand(scope, &source.array)))
+            .collect()
     }
 
     /// `finished` under the state after the last element, or else `left` of the result of leaving early.

@@ -19,7 +19,9 @@ fn is_negative_zero(value: f64) -> bool {
 /// Literals that `===` does not compare as their constructors do.
 fn has_odd_literal(ty: &Type) -> bool {
     let is_odd = |value: f64| value.is_nan() || is_negative_zero(value);
-    ty.members().iter().any(|member| matches!(member, Type::Literal(Literal::Number(bits)) if is_odd(f64::from_bits(*bits))))
+    ty.members()
+        .iter()
+        .any(|member| matches!(member, Type::Literal(Literal::Number(bits)) if is_odd(f64::from_bits(*bits))))
 }
 
 /// Whether an infinity can be stored or passed on, rather than only compared with or used as the end of a slice.
@@ -33,7 +35,10 @@ pub(super) fn has_infinity(program: &Program) -> bool {
             _ => false,
         }
     }
-    let is_one = |expr: &Expr| expr.as_const().is_some_and(holds_one) || expr.ty.members().iter().filter_map(Type::only_value).any(|value| holds_one(&value));
+    let is_one = |expr: &Expr| {
+        expr.as_const().is_some_and(holds_one)
+            || expr.ty.members().iter().filter_map(Type::only_value).any(|value| holds_one(&value))
+    };
     let lets_one_out = |expr: &Expr| {
         !matches!(expr.kind, ExprKind::Op(Op::Slice | Op::Eq | Op::Lt | Op::Le | Op::Gt | Op::Ge, _))
             && expr.children().into_iter().any(is_one)
@@ -57,7 +62,9 @@ impl Module<'_> {
         }
         match op {
             Floor | Ceil | Round | Trunc => return self.rounded(scope, op, &operands[0]),
-            Div if *ty == Type::Number => return self.refuse(format!("this division can give a fraction: {FRACTIONS}")),
+            Div if *ty == Type::Number => {
+                return self.refuse(format!("this division can give a fraction: {FRACTIONS}"));
+            }
             SameValue if operands.iter().filter_map(number_of).any(is_negative_zero) => return atom(false),
             _ => {}
         }
@@ -156,7 +163,8 @@ impl Module<'_> {
             (SameValue, [a, b]) if ty.members().contains(&Type::Number) => {
                 // The integers do not tell the zeros apart.
                 let zero = self.literal(&Value::Number(0.0), ty);
-                let differs = self.operand(scope, a).infix("!=", zero.clone()).or(self.operand(scope, b).infix("!=", zero));
+                let differs =
+                    self.operand(scope, a).infix("!=", zero.clone()).or(self.operand(scope, b).infix("!=", zero));
                 all([self.is_safe(scope, a), self.is_safe(scope, b), differs])
             }
             (Pow, [base, exponent]) if *ty == Type::Number => {

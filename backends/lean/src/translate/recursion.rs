@@ -44,7 +44,9 @@ pub fn measures(function: &Function, body: &Expr, changing: &[Var], fixed: &[Var
     let is_simple = |expr: &Expr| {
         free_variables(expr).iter().all(|var| changing.contains(var) || fixed.contains(var))
             && expr.descendants().all(|inner| match &inner.kind {
-                ExprKind::Op(op, _) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Length | Op::Min | Op::Max),
+                ExprKind::Op(op, _) => {
+                    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Length | Op::Min | Op::Max)
+                }
                 ExprKind::Const { value, .. } => !matches!(value, eutaxy_ir::Value::Number(x) if x.fract() != 0.0),
                 kind => matches!(kind, ExprKind::Var(_) | ExprKind::Field(..)),
             })
@@ -74,7 +76,8 @@ fn fall(function: &Function, measure: &Expr, arguments: &[Expr]) -> i32 {
         ExprKind::Var(var) => {
             let at = function.parameters.iter().position(|parameter| parameter == var);
             let Some(ExprKind::Op(op, operands)) = at.map(|at| &arguments[at].kind) else { return 0 };
-            let by_constant = operands[0].kind == measure.kind && operands.last().is_some_and(|last| last.as_const().is_some());
+            let by_constant =
+                operands[0].kind == measure.kind && operands.last().is_some_and(|last| last.as_const().is_some());
             match op {
                 Op::Sub | Op::Slice | Op::Div | Op::Shr | Op::UShr => 2 + i32::from(by_constant),
                 Op::Floor | Op::Trunc | Op::Rem => 2,

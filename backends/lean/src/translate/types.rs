@@ -22,7 +22,8 @@ pub struct Declared {
 
 pub(super) fn observed_fields(program: &Program) -> HashSet<JsString> {
     let all = program.functions.iter().flat_map(|function| function.body.descendants());
-    all.filter_map(|expr| if let ExprKind::HasField(_, name) = &expr.kind { Some(name.clone()) } else { None }).collect()
+    all.filter_map(|expr| if let ExprKind::HasField(_, name) = &expr.kind { Some(name.clone()) } else { None })
+        .collect()
 }
 
 /// The member that is `none`, and the others, if the type is an `Option`.
@@ -194,7 +195,8 @@ impl Module<'_> {
     fn selection(&mut self, whole: &Type, part: &Type) -> String {
         let chosen = whole.members().iter().zip(self.declared(whole).parts).enumerate();
         let chosen = chosen.filter(|(_, (member, _))| part.members().contains(member)).collect_vec();
-        let is_clear = |name: &String| name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
+        let is_clear =
+            |name: &String| name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
         if chosen.len() <= 3 && chosen.iter().all(|(_, (_, name))| is_clear(name)) {
             chosen.iter().map(|(_, (_, name))| name).join("'")
         } else {
@@ -265,7 +267,8 @@ impl Module<'_> {
     fn widen_member(&mut self, value: Term, from: &Type, to: &Type) -> Term {
         let value = value.typed_if_unclear(self.ty(from));
         let items = |this: &mut Self, have: &[Type], want: &mut dyn Iterator<Item = &Type>| {
-            let item = |(at, (have_type, want))| this.convert(value.clone().item(at, have.len()), have_type, want, false);
+            let item =
+                |(at, (have_type, want))| this.convert(value.clone().item(at, have.len()), have_type, want, false);
             have.iter().zip(want).enumerate().map(item).collect_vec()
         };
         let pair = |key: &Type, value: &Type| Type::tuple([key.clone(), value.clone()]);
@@ -278,7 +281,10 @@ impl Module<'_> {
                 return self.record(to, |this, wanted| match from.field(&wanted.name) {
                     Some(field) => {
                         let read = this.field(value.clone(), from, &field.name);
-                        (this.convert(read, &field.ty, &wanted.ty, false), this.has_field(value.clone(), from, &field.name))
+                        (
+                            this.convert(read, &field.ty, &wanted.ty, false),
+                            this.has_field(value.clone(), from, &field.name),
+                        )
                     }
                     None => (this.inject(tuple([]), &Type::Undefined, &wanted.ty), atom(false)),
                 });

@@ -78,7 +78,8 @@ impl Module<'_> {
             ExprKind::Continue(_) | ExprKind::Unmodelled(_) => atom("default"),
             ExprKind::Try { body, error, handler } => {
                 let thrown = self.thrown_operand(scope, body);
-                let handler = self.under(scope, *error, thrown.clone().dot("get!"), |this, scope| this.value(scope, handler));
+                let handler =
+                    self.under(scope, *error, thrown.clone().dot("get!"), |this, scope| this.value(scope, handler));
                 branch(thrown.dot("isSome"), handler, self.value(scope, body))
             }
         }

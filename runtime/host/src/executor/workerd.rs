@@ -47,6 +47,11 @@ impl Workerd {
         let flags = flags.filter(|flag| !CLASHING_FLAGS.contains(flag));
         let flags: IndexSet<String> = flags.chain(NEEDED_FLAGS).map(text).collect();
         let date = config.and_then(|config| config.compatibility_date.as_deref()).unwrap_or(DEFAULT_DATE);
+        let workerd = tools::workerd(&self.project, Some(date))?;
+        // workerd refuses a date that it has not reached, so, as wrangler does, it gets its own.
+        let released = workerd.version.split('.').nth(1).filter(|digits| digits.len() == 8 && digits.is_ascii());
+        let released = released.map(|digits| format!("{}-{}-{}", &digits[..4], &digits[4..6], &digits[6..]));
+        let date = released.as_deref().map_or(date, |released| date.min(released));
         let contents = format!(
             r#"using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
@@ -72,7 +77,7 @@ const config :Workerd.Config = (
             fs::write(&path, contents)?;
         }
         let arguments = ["serve".into(), path.into(), "--experimental".into(), "--socket-fd".into(), "host=0".into()];
-        Ok(Launch { program: tools::workerd(&self.project, Some(date))?.path, arguments: arguments.into() })
+        Ok(Launch { program: workerd.path, arguments: arguments.into() })
     }
 }
 

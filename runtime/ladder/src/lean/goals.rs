@@ -33,7 +33,10 @@ impl SpecFiles {
     /// Of the text as Git stores it, so that a checkout with other line ends keeps its proofs.
     pub(super) fn hashes(&self) -> Result<Hashes> {
         let hash = |path: &Path| anyhow::Ok(digest(&files::read_text(path)?.replace("\r\n", "\n")));
-        Ok(Hashes { module: if self.module.exists() { hash(&self.module)? } else { digest("") }, spec: hash(&self.spec)? })
+        Ok(Hashes {
+            module: if self.module.exists() { hash(&self.module)? } else { digest("") },
+            spec: hash(&self.spec)?,
+        })
     }
 }
 
@@ -48,6 +51,10 @@ pub fn write_goals(files: &SpecFiles, program: &Program, claims: &[usize]) -> Re
     } else {
         files::write_atomic(&file, goals.file(&files.hashes()?, digest))?;
     }
-    let open = goals.goals.into_iter().map(|goal| OpenGoal { property: goal.property, file: file.clone(), statement: goal.statement });
+    let open = goals.goals.into_iter().map(|goal| OpenGoal {
+        property: goal.property,
+        file: file.clone(),
+        statement: goal.statement,
+    });
     Ok(open.collect())
 }

@@ -106,7 +106,11 @@ impl Lean {
     fn compile(&self, folder: &Path, module: &str, text: &str, library: &[PathBuf]) -> Result<Transcript> {
         let source = format!("{module}.lean");
         fs::write(folder.join(&source), text)?;
-        transcript(self.run(folder, library, &["--json".into(), source.into(), "-o".into(), olean(folder, module).into()])?)
+        transcript(self.run(
+            folder,
+            library,
+            &["--json".into(), source.into(), "-o".into(), olean(folder, module).into()],
+        )?)
     }
 
     fn run(&self, folder: &Path, library: &[PathBuf], arguments: &[OsString]) -> Result<Output> {
@@ -114,7 +118,9 @@ impl Lean {
         let mut command = Command::new(&self.prover.path);
         command.current_dir(folder).env("LEAN_PATH", std::env::join_paths(library)?);
         command.args(["-j1", "-DElab.async=false", &format!("-M{MEMORY_LIMIT_MB}")]).args(arguments);
-        let output = process::run_watched(&mut command, &[], TIME_LIMIT, |killer| self.cancellation.on_cancel(move || killer.kill()))?;
+        let output = process::run_watched(&mut command, &[], TIME_LIMIT, |killer| {
+            self.cancellation.on_cancel(move || killer.kill())
+        })?;
         ensure!(!self.cancellation.is_cancelled(), "cancelled");
         Ok(output)
     }

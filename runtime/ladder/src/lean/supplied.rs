@@ -59,7 +59,8 @@ impl Lean {
         cache: &Cache,
     ) -> Result<Vec<Diagnostic>> {
         let path = files.proofs();
-        let could_improve = |answer: &Answer| answer.is_open() || matches!(answer, Answer::Proven { model: Model::Integer, .. });
+        let could_improve =
+            |answer: &Answer| answer.is_open() || matches!(answer, Answer::Proven { model: Model::Integer, .. });
         if !path.is_file() {
             return Ok(Vec::new());
         }
@@ -99,7 +100,9 @@ impl Lean {
                         *supplied = true;
                     }
                 }
-                Some(Err(why)) if answer.is_open() => *answer = Answer::gave_up(format!("{name} gives no proof: {why}")),
+                Some(Err(why)) if answer.is_open() => {
+                    *answer = Answer::gave_up(format!("{name} gives no proof: {why}"))
+                }
                 _ => {}
             }
         }
@@ -120,7 +123,11 @@ impl Lean {
         let mut library = self.library(&goals.statements.parts)?;
         let compiled = self.compile(trusted.path(), STATEMENTS_MODULE, &goals.statements.text, &library)?;
         let fault = compiled.messages.iter().find(|message| message.is_error());
-        anyhow::ensure!(fault.is_none(), "Lean rejects the translation, which is a fault in Eutaxy: {}", fault.map_or("", |it| &it.text));
+        anyhow::ensure!(
+            fault.is_none(),
+            "Lean rejects the translation, which is a fault in Eutaxy: {}",
+            fault.map_or("", |it| &it.text)
+        );
         fs::write(trusted.path().join("Replay.lean"), REPLAY_PROGRAM)?;
         library.push(trusted.path().to_owned());
         let before = seal(&library, &self.prover.path)?;
@@ -129,7 +136,10 @@ impl Lean {
         let (mut findings, mut dropped) = (Findings::default(), Vec::<Range<usize>>::new());
         loop {
             let transcript = self.compile(theirs.path(), PROOFS_MODULE, &file.module(&dropped), &library)?;
-            anyhow::ensure!(!transcript.is_cut_short, "Lean was stopped at its limit of time or memory, on the supplied proofs");
+            anyhow::ensure!(
+                !transcript.is_cut_short,
+                "Lean was stopped at its limit of time or memory, on the supplied proofs"
+            );
             let errors = transcript.messages.iter().filter(|message| message.is_error()).collect_vec();
             findings.remarks.extend(errors.iter().copied().map(remark_of));
             if errors.is_empty() {
@@ -169,8 +179,16 @@ impl Lean {
     }
 
     /// For each goal, the fate of its proof and of its proof of exactness; or why the whole file is refused.
-    fn replay(&self, trusted: &Path, library: &[PathBuf], proofs: &Path, goals: &[&Goal]) -> Result<Result<Vec<[Fate; 2]>, String>> {
-        let pairs = goals.iter().flat_map(|goal| ["proof", "goal", "exactProof", "exactGoal"].map(|it| format!("Spec.{}.{it}", goal.name)));
+    fn replay(
+        &self,
+        trusted: &Path,
+        library: &[PathBuf],
+        proofs: &Path,
+        goals: &[&Goal],
+    ) -> Result<Result<Vec<[Fate; 2]>, String>> {
+        let pairs = goals
+            .iter()
+            .flat_map(|goal| ["proof", "goal", "exactProof", "exactGoal"].map(|it| format!("Spec.{}.{it}", goal.name)));
         let arguments = ["--run".into(), "Replay.lean".into(), proofs.into()].into_iter().chain(pairs.map(Into::into));
         let output = self.run(trusted, library, &arguments.collect_vec())?;
         let status = output.status.context("Lean was stopped at its limit of time, on the supplied proofs")?;
@@ -178,20 +196,33 @@ impl Lean {
         if let Some(name) = lines.iter().find_map(|line| line.strip_prefix("redefines ")) {
             return Ok(Err(format!("it redefines `{name}`")));
         }
-        let (declared, results): (Vec<&str>, Vec<&str>) = lines.into_iter().partition(|line| line.starts_with("declares "));
+        let (declared, results): (Vec<&str>, Vec<&str>) =
+            lines.into_iter().partition(|line| line.starts_with("declares "));
         if !status.success() || results.len() != 2 * goals.len() {
             let said = format!("{} {}", output.stderr, output.stdout).split_whitespace().take(40).join(" ");
             return Ok(Err(format!("Lean's kernel rejects it: {said}")));
         }
         let fate = |line: &str, goal: &Goal| match line.split('\t').collect_vec()[..] {
             ["result axioms", ref axioms @ ..] => {
-                let own = declared.iter().map(|line| line.trim_start_matches("declares ")).filter(|name| !is_native(name));
-                axioms.iter().copied().chain(own).find(|axiom| !ALLOWED_AXIOMS.contains(axiom)).map_or(Ok(()), |it| Err(objection_to(it)))
+                let own =
+                    declared.iter().map(|line| line.trim_start_matches("declares ")).filter(|name| !is_native(name));
+                axioms
+                    .iter()
+                    .copied()
+                    .chain(own)
+                    .find(|axiom| !ALLOWED_AXIOMS.contains(axiom))
+                    .map_or(Ok(()), |it| Err(objection_to(it)))
             }
-            ["result changed"] => Err(format!("its statement was changed: the theorem's type must be `{}.goal`", goal.name)),
+            ["result changed"] => {
+                Err(format!("its statement was changed: the theorem's type must be `{}.goal`", goal.name))
+            }
             _ => Err(format!("its section has no `theorem {0}.proof : {0}.goal`", goal.name)),
         };
-        Ok(Ok(goals.iter().zip(results.chunks(2)).map(|(goal, pair)| [fate(pair[0], goal), fate(pair[1], goal)]).collect()))
+        Ok(Ok(goals
+            .iter()
+            .zip(results.chunks(2))
+            .map(|(goal, pair)| [fate(pair[0], goal), fate(pair[1], goal)])
+            .collect()))
     }
 }
 
@@ -204,8 +235,13 @@ fn is_native(axiom: &str) -> bool {
 fn objection_to(axiom: &str) -> String {
     match axiom {
         "sorryAx" => "it uses `sorry`".into(),
-        _ if is_native(axiom) => "it uses `native_decide` or `bv_decide`, which add an axiom that trusts compiled code".into(),
-        _ => format!("it adds the axiom `{axiom}`; only {} are allowed", ALLOWED_AXIOMS.map(|it| format!("`{it}`")).join(", ")),
+        _ if is_native(axiom) => {
+            "it uses `native_decide` or `bv_decide`, which add an axiom that trusts compiled code".into()
+        }
+        _ => format!(
+            "it adds the axiom `{axiom}`; only {} are allowed",
+            ALLOWED_AXIOMS.map(|it| format!("`{it}`")).join(", ")
+        ),
     }
 }
 
@@ -213,7 +249,9 @@ fn objection_to(axiom: &str) -> String {
 fn seal(folders: &[PathBuf], lean: &Path) -> Result<String> {
     let mut parts = vec![crate::cache::identity(lean)];
     for folder in folders {
-        for path in fs::read_dir(folder)?.map_ok(|entry| entry.path()).collect::<Result<Vec<_>, _>>()?.into_iter().sorted() {
+        for path in
+            fs::read_dir(folder)?.map_ok(|entry| entry.path()).collect::<Result<Vec<_>, _>>()?.into_iter().sorted()
+        {
             parts.push(format!("{} {}", path.display(), files::sha256_hex(fs::read(&path)?)));
         }
     }

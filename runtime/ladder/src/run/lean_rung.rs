@@ -26,7 +26,8 @@ impl Run<'_> {
             if work.module.spec.files.iter().any(|file| self.analysis.workspace.is_unsaved(file)) {
                 return Ok(answers);
             }
-            let errors = lean.apply_supplied(&files(work), &work.module.spec.program, (&tasks, &mut answers), &self.cache)?;
+            let errors =
+                lean.apply_supplied(&files(work), &work.module.spec.program, (&tasks, &mut answers), &self.cache)?;
             lock(&work.evidence[first])
                 .diagnostics
                 .extend(errors.iter().map(|it| self.analysis.workspace.diagnostic(it)));
