@@ -127,7 +127,7 @@ impl Page {
             self.heading("How it happens");
         }
         for (number, &at) in (1..).zip(&key) {
-            self.key_step(number, &steps[at], violation, width);
+            self.key_step(number, &steps[at], number == key.len() && steps[at].is_evidence(violation), width);
         }
 
         self.heading("Trace");
@@ -144,16 +144,14 @@ impl Page {
         }
     }
 
-    fn key_step(&mut self, number: usize, step: &Step, violation: &Violation, width: usize) {
+    fn key_step(&mut self, number: usize, step: &Step, is_decisive: bool, width: usize) {
         let (style, indent) = (self.style, width + 8);
         let room = WIDTH.saturating_sub(indent).max(40);
         if number > 1 {
             self.text.push('\n');
         }
         let title = clip(&step.title(), room);
-        let is_last_evidence =
-            step.results.iter().chain([&step.call]).any(|it| violation.evidence.last() == Some(&it.seq));
-        let mark = if is_last_evidence { style.red("  <- breaks the invariant") } else { String::new() };
+        let mark = if is_decisive { style.red("  <- breaks the invariant") } else { String::new() };
         self.line(2, &format!("{number:>2}. {:width$}  {}{mark}", who(step), style.bold(&title)));
         for line in wrap(&clip(&step.request(), 2 * room), room) {
             self.line(indent, &line);

@@ -16,9 +16,10 @@ use crate::place::Book;
 use crate::platform::{Executor, Platform};
 use crate::run::Run;
 
+const FIRST_BATCH_RUNS: usize = 8;
 const MAX_BATCH_RUNS: usize = 64;
-/// Long enough to hide a round trip, and short enough that a search can stop at once.
-const BATCH_TIME: Duration = Duration::from_millis(25);
+/// Runs are cheaper in company, but a search cannot stop in the middle of a batch.
+const BATCH_TIME: Duration = Duration::from_millis(120);
 /// A search that is over sooner than this never pays for a second process.
 const WIDEN_AFTER: Duration = Duration::from_millis(60);
 
@@ -145,7 +146,7 @@ impl Drop for Pool<'_, '_> {
 impl Workshop<'_> {
     fn work(&self, executor: Box<dyn Executor>, sender: &Sender<Delivery>) {
         let mut link = Link::new(self.platform, executor, self.book, self.judge);
-        let mut size = 1;
+        let mut size = FIRST_BATCH_RUNS;
         while let Some((first, conditions, routes)) = self.queue.take(size, self.jobs) {
             let started = Instant::now();
             let deliver = |first, runs| drop(sender.send(Delivery::Runs(first, runs)));
@@ -162,7 +163,8 @@ impl Workshop<'_> {
                 }
             }
             let fitting = BATCH_TIME.div_duration_f64(started.elapsed()) * routes.len() as f64;
-            size = (fitting as usize).clamp(1, MAX_BATCH_RUNS);
+            // A small batch is mostly overhead, so it may raise the size and not lower it.
+            size = (fitting as usize).clamp(if routes.len() < size { size } else { size.div_ceil(2) }, MAX_BATCH_RUNS);
         }
     }
 }

@@ -148,7 +148,7 @@ impl Session<'_, '_> {
         let (mut back, mut unsent) = (0, 0);
         let end = loop {
             // Feedback lags by a small share of the runs so far, whatever the number of executors.
-            let window = (back / 16).clamp(32, 2048).min(limits.runs.map_or(u64::MAX, |most| most - back));
+            let window = (back / 12).clamp(32, 2048).min(limits.runs.map_or(u64::MAX, |most| most - back));
             while (out.len() as u64) < window {
                 let Some(route) = strategy.propose() else { break };
                 out.push_back(route);

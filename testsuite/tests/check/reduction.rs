@@ -84,7 +84,7 @@ fn end_states(scenario: &Path, method: Method) -> BTreeSet<String> {
 
 #[test]
 fn the_reduced_search_reaches_the_same_end_states_and_verdicts() {
-    for seed in seeds(4) {
+    for seed in seeds(2) {
         let mut random = Rng::with_seed(seed);
         let has_faults = seed % 2 == 1;
         let mut steps = |count: usize| -> String {

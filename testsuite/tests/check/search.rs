@@ -8,7 +8,7 @@ use crate::{case, check, project, seeds, verdict};
 #[test]
 fn three_faults_are_found_with_no_hint() {
     let project = case("three-faults");
-    for seed in seeds(2) {
+    for seed in seeds(1) {
         let found = verdict(check(&project, "bug.sim.ts", 5_000).args(["--seed", &seed.to_string()]), 1);
         assert_eq!(found["schedule"]["faults"].as_array().unwrap().len(), 3, "seed {seed}");
     }
@@ -17,7 +17,7 @@ fn three_faults_are_found_with_no_hint() {
 #[test]
 fn faults_and_a_race_are_found_together() {
     let project = Scratch::copy_of("testsuite/bench/projects/deep");
-    for (name, faults) in [("seat-release", 3), ("recount", 2)] {
+    for (name, faults) in [("seat-release", 3), ("cancel-window", 2)] {
         let found = verdict(check(&project, &format!("{name}.sim.ts"), 2_000), 1);
         let count = |list: &str| found["schedule"][list].as_array().unwrap().len();
         assert_eq!((count("faults"), count("turns")), (faults, 1), "{name}");

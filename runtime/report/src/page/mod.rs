@@ -135,7 +135,7 @@ fn card(step: &Step, violation: Option<&Violation>) -> String {
         if text.is_empty() { String::new() } else { format!("<span class=\"{class}\">{}</span>", escape(text)) }
     };
     let is_evidence = violation.is_some_and(|violation| step.is_evidence(violation));
-    let caller = if step.call.actor.is_some() { step.call.invocation.as_str() } else { "" };
+    let caller = step.call.invocation.trim_start_matches(lane(step)).trim_start_matches('.');
     let mut html = format!(
         "<span class=\"head\">{}{}{}</span>{}{}",
         span("title", &step.title()),
