@@ -15,13 +15,13 @@ const MAX_RUNS: u32 = 20_000;
 pub fn deep_bugs() -> Vec<Row> {
     let project = Scratch::copy_of("testsuite/bench/projects/deep");
     let medians = DEEP_BUGS.map(|bug| {
-        let runs = |flags| {
+        let runs = |flags: &[&str]| {
             median(
                 (0..SEEDS)
                     .map(|seed| runs_to_find(check(&project, &format!("{bug}.sim.ts"), MAX_RUNS).args(flags), seed)),
             )
         };
-        (runs(&[][..]), runs(&["--uniform"]))
+        (runs(&[]), runs(&["--uniform"]))
     });
     let row = |name: &str, (ours, uniform), goal| {
         Row::lower(&format!("{name}, against uniform sampling"), "runs", ours, uniform, goal)
@@ -42,7 +42,6 @@ pub fn three_faults() -> Vec<Row> {
 /// Of the largest process, be it `eutaxy` or a workerd.
 pub fn memory() -> Vec<Row> {
     let project = Scratch::copy_of("testsuite/bench/projects/ledger");
-    project.replace("wide.sim.ts", "maxFaultsPerRun: 4", "maxFaultsPerRun: 5");
     let [short, long] = [100_000, 1_000_000].map(|runs| peak_megabytes(check(&project, "wide.sim.ts", runs)));
     let figure = format!("{short} MB, then {long} MB");
     vec![Row::figure("Peak memory at 100,000 and at 1,000,000 runs", figure).goal("within 1.5x", 2 * long <= 3 * short)]
@@ -58,7 +57,7 @@ fn runs_to_find(check: Invocation, seed: u32) -> f64 {
 }
 
 fn peak_megabytes(check: Invocation) -> i64 {
-    #[expect(clippy::zombie_processes, reason = "wait4 reaps it, and tells its usage too")]
+    #[allow(clippy::zombie_processes, reason = "wait4 reaps it, and tells its usage too")]
     let child = check.command().stdout(Stdio::null()).spawn().expect("eutaxy starts");
     let (mut status, mut usage) = (0, std::mem::MaybeUninit::<libc::rusage>::zeroed());
     // SAFETY: both pointers are to live values of the right types, and all zeros is a valid `rusage`.
