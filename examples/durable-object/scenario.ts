@@ -1,5 +1,12 @@
 import {
-  atMostOncePerKey, defineScenario, durableObjectRows, external, fetchCall, http, implies, sometimes,
+  atMostOncePerKey,
+  defineScenario,
+  durableObjectRows,
+  external,
+  fetchCall,
+  http,
+  implies,
+  sometimes,
 } from "eutaxy/cloudflare";
 
 const charges = fetchCall("payments");
@@ -18,7 +25,13 @@ export const scenario = (entry: string) =>
     externals: [external("payments", "payments.example", { dedupeBy: "Idempotency-Key" })],
     invariants: [
       atMostOncePerKey("a seat is sold once", charges, "args.body.seat"),
-      implies("whoever pays holds a seat", charges, "args.body.customer", durableObjectRows("SHOW", "premiere"), "value"),
+      implies(
+        "whoever pays holds a seat",
+        charges,
+        "args.body.customer",
+        durableObjectRows("SHOW", "premiere"),
+        "value",
+      ),
       sometimes("somebody is turned away", (run) => run.events.some((event) => event.response?.status === 409)),
     ],
     bounds: { maxConcurrentInvocations: 2 },

@@ -279,10 +279,10 @@ export class Run {
   #unblock(): boolean {
     const waiting = this.invocations.filter((invocation) => !invocation.isDead && !invocation.answered);
     const timeIsUp = !this.agenda.hasAlarms;
-    // An actor may be waiting for its own alarm, or for an event that is still to come.
+    // An actor, or whoever holds a socket, may be waiting for an alarm or for an event that is still to come.
     const orphan = waiting.findLast(
-      ({ isolate, pending, gate }) =>
-        isolate.hasLostWork && pending === 0 && (timeIsUp || (!gate && this.#isIdle(isolate))),
+      ({ isolate, pending, gate, isPinned }) =>
+        isolate.hasLostWork && pending === 0 && (timeIsUp || (!gate && !isPinned && this.#isIdle(isolate))),
     );
     if (orphan) orphan.die("orphaned");
     if (orphan || this.agenda.jump()) return (this.#jumped = true);

@@ -1,11 +1,27 @@
 import {
-  atMostOncePerKey, defineScenario, durableObject, durableObjectTable, http, httpResponse, implies, invariant, objectStorage,
+  atMostOncePerKey,
+  defineScenario,
+  durableObject,
+  durableObjectTable,
+  http,
+  httpResponse,
+  implies,
+  invariant,
+  objectStorage,
 } from "eutaxy/cloudflare";
 
 const schema = "CREATE TABLE accounts (id TEXT PRIMARY KEY, balance INTEGER NOT NULL CHECK (balance >= 0))";
-const rows = { accounts: [{ id: "a", balance: 100 }, { id: "b", balance: 0 }] };
+const rows = {
+  accounts: [
+    { id: "a", balance: 100 },
+    { id: "b", balance: 0 },
+  ],
+};
 const transfers = durableObjectTable("BANK", "main", "transfers");
-const inserts = { ...objectStorage("BANK", "sql"), where: { "args.sql": 'insert into "transfers" ("id", "amount") values (?, ?)' } };
+const inserts = {
+  ...objectStorage("BANK", "sql"),
+  where: { "args.sql": 'insert into "transfers" ("id", "amount") values (?, ?)' },
+};
 
 export default defineScenario({
   drive: http(
@@ -17,8 +33,17 @@ export default defineScenario({
   ),
   setup: [durableObject("BANK", {}, { sql: { main: { schema, rows } } })],
   invariants: [
-    invariant("no money appears", (run) => run.sql("BANK/main", "SELECT sum(balance) AS total FROM accounts")[0]!.total === 100),
-    implies("a confirmed transfer is stored", httpResponse("/transfers", { ok: true }), "result.body.id", transfers, "id"),
+    invariant(
+      "no money appears",
+      (run) => run.sql("BANK/main", "SELECT sum(balance) AS total FROM accounts")[0]!.total === 100,
+    ),
+    implies(
+      "a confirmed transfer is stored",
+      httpResponse("/transfers", { ok: true }),
+      "result.body.id",
+      transfers,
+      "id",
+    ),
     // Inserts that were rolled back or lost must not count.
     atMostOncePerKey("a transfer is stored once", inserts, "args.params.0"),
   ],

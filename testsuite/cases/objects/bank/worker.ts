@@ -41,7 +41,11 @@ export class Bank extends DurableObject {
   }
 
   add(id: string, amount: number): void {
-    this.db.update(accounts).set({ balance: sql`balance + ${amount}` }).where(eq(accounts.id, id)).run();
+    this.db
+      .update(accounts)
+      .set({ balance: sql`balance + ${amount}` })
+      .where(eq(accounts.id, id))
+      .run();
   }
 
   override fetch(request: Request) {

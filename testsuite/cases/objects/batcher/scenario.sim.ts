@@ -1,7 +1,10 @@
 import { atLeastOncePerMessage, atMostOncePerKey, defineScenario, external, fetchCall, http } from "eutaxy/cloudflare";
 
 // The second arrives just as the first one's alarm is due.
-const drive = http([{ path: "/", body: { id: "a" } }, { path: "/", body: { id: "b" }, atMs: 5001 }]);
+const drive = http([
+  { path: "/", body: { id: "a" } },
+  { path: "/", body: { id: "b" }, atMs: 5001 },
+]);
 
 export default defineScenario({
   drive,

@@ -1,7 +1,17 @@
-import { defineScenario, durableObjectTable, everyRow, invariant, sometimes, webSocketReceived, websocket, type Run } from "eutaxy/cloudflare";
+import {
+  defineScenario,
+  durableObjectTable,
+  everyRow,
+  invariant,
+  sometimes,
+  webSocketReceived,
+  websocket,
+  type Run,
+} from "eutaxy/cloudflare";
 
 const messages = durableObjectTable("ROOM", "lobby", "messages");
-const heard = (run: Run, connection: string) => run.effects(webSocketReceived(connection)).map(({ payload }) => payload.args.data);
+const heard = (run: Run, connection: string) =>
+  run.effects(webSocketReceived(connection)).map(({ payload }) => payload.args.data);
 
 export default defineScenario({
   drive: websocket([
@@ -14,7 +24,10 @@ export default defineScenario({
       heard(run, "ada").every((said) => said === "pong" || run.rows(messages).some((row) => row.text === said.text)),
     ),
     sometimes("ada hears everything", (run) => heard(run, "ada").length === 3),
-    sometimes("the room answers a hang-up", (run) => run.effects({ target: "WebSocket:bo", op: "close", where: { "args.code": 1000 } }).length === 1),
+    sometimes(
+      "the room answers a hang-up",
+      (run) => run.effects({ target: "WebSocket:bo", op: "close", where: { "args.code": 1000 } }).length === 1,
+    ),
   ],
   bounds: { maxConcurrentInvocations: 2 },
 });

@@ -5,7 +5,9 @@ export class Room extends DurableObject {
 
   constructor(ctx: DurableObjectState, env: Cloudflare.Env) {
     super(ctx, env);
-    ctx.storage.sql.exec("CREATE TABLE IF NOT EXISTS messages (author TEXT, text TEXT, at TEXT DEFAULT CURRENT_TIMESTAMP)");
+    ctx.storage.sql.exec(
+      "CREATE TABLE IF NOT EXISTS messages (author TEXT, text TEXT, at TEXT DEFAULT CURRENT_TIMESTAMP)",
+    );
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
     for (const socket of ctx.getWebSockets()) this.names.set(socket, socket.deserializeAttachment().name);
   }
@@ -35,7 +37,8 @@ export class Room extends DurableObject {
   }
 
   broadcast(said: object): void {
-    for (const socket of this.ctx.getWebSockets()) if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(said));
+    for (const socket of this.ctx.getWebSockets())
+      if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(said));
   }
 }
 

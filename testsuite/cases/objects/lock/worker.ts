@@ -44,7 +44,10 @@ export class Register extends DurableObject {
   }
 }
 
-export default class extends WorkerEntrypoint<{ LOCK: DurableObjectNamespace<Lock>; REGISTER: DurableObjectNamespace<Register> }> {
+export default class extends WorkerEntrypoint<{
+  LOCK: DurableObjectNamespace<Lock>;
+  REGISTER: DurableObjectNamespace<Register>;
+}> {
   async enrol(name: string): Promise<string> {
     const token = await this.env.LOCK.getByName("names").acquire();
     try {

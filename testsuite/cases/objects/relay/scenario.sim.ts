@@ -1,7 +1,18 @@
-import { defineScenario, durableObjectRows, external, invariant, sometimes, webSocketReceived, websocket, type Run } from "eutaxy/cloudflare";
+import {
+  defineScenario,
+  durableObjectRows,
+  external,
+  invariant,
+  sometimes,
+  webSocketReceived,
+  websocket,
+  type Run,
+} from "eutaxy/cloudflare";
 
 const leads = (run: Run): number[] =>
-  ["conn-1", "conn-2"].flatMap((id) => run.effects(webSocketReceived(id))).map(({ payload }) => payload.args.data.leading);
+  ["conn-1", "conn-2"]
+    .flatMap((id) => run.effects(webSocketReceived(id)))
+    .map(({ payload }) => payload.args.data.leading);
 
 export default defineScenario({
   drive: websocket([
@@ -10,9 +21,14 @@ export default defineScenario({
   ]),
   externals: [external("credit", "credit.example")],
   invariants: [
-    invariant("the highest bid stands", (run) => leads(run).every((bid) => bid <= run.rows(durableObjectRows("AUCTION", "lot-1"))[0]!.value)),
+    invariant("the highest bid stands", (run) =>
+      leads(run).every((bid) => bid <= run.rows(durableObjectRows("AUCTION", "lot-1"))[0]!.value),
+    ),
     sometimes("each leads in turn", (run) => leads(run).length === 2),
-    sometimes("a crash reaches the client", (run) => run.effects({ target: "WebSocket:conn-1", op: "close", where: { "args.code": 1011 } }).length > 0),
+    sometimes(
+      "a crash reaches the client",
+      (run) => run.effects({ target: "WebSocket:conn-1", op: "close", where: { "args.code": 1011 } }).length > 0,
+    ),
   ],
   bounds: { maxConcurrentInvocations: 2 },
 });

@@ -1,6 +1,18 @@
-import { agentState, atLeastOncePerMessage, atMostOncePerKey, defineScenario, external, fetchCall, http, sometimes } from "eutaxy/cloudflare";
+import {
+  agentState,
+  atLeastOncePerMessage,
+  atMostOncePerKey,
+  defineScenario,
+  external,
+  fetchCall,
+  http,
+  sometimes,
+} from "eutaxy/cloudflare";
 
-const drive = http([{ path: "/agents/reminders/ada", body: { id: "r1" } }, { path: "/remind", body: { id: "r2" } }]);
+const drive = http([
+  { path: "/agents/reminders/ada", body: { id: "r1" } },
+  { path: "/remind", body: { id: "r2" } },
+]);
 
 export default defineScenario({
   drive,

@@ -24,7 +24,11 @@ export class Reminders extends Agent<Cloudflare.Env, { sent: string[] }> {
   }
 
   async deliver({ id }: { id: string }): Promise<void> {
-    await fetch("https://push.example/send", { method: "POST", headers: { "Idempotency-Key": id }, body: JSON.stringify({ id }) });
+    await fetch("https://push.example/send", {
+      method: "POST",
+      headers: { "Idempotency-Key": id },
+      body: JSON.stringify({ id }),
+    });
     this.setState({ sent: [...new Set([...this.state.sent, id])] });
   }
 }
