@@ -3,19 +3,21 @@
 use eutaxy_testsuite::{Scratch, eutaxy};
 use serde_json::Value;
 
+const MAX_RUNS_TO_A_BUG: u32 = 5000;
+
 fn holds_until_broken(name: &str, runs: u32) {
     let project = Scratch::copy_of(format!("testsuite/cases/objects/{name}"));
-    let check = || {
+    let check = |runs: u32| {
         let limits = ["--max-runs", &runs.to_string(), "--budget-ms", "600000", "--jobs", "1"];
         eutaxy(["check", "scenario.sim.ts", "--json", "--no-regression"]).args(limits).dir(&project).run()
     };
-    check().expect(0);
+    check(runs).expect(0);
     let correct = project.read("worker.ts");
     let bugs: Vec<Value> = serde_json::from_str(&project.read("bugs.json")).unwrap();
     for bug in bugs {
         project.write("worker.ts", &correct);
         project.replace("worker.ts", bug["from"].as_str().unwrap(), bug["to"].as_str().unwrap());
-        let report = check().expect(1).json();
+        let report = check(MAX_RUNS_TO_A_BUG).expect(1).json();
         assert_eq!(report["verdict"]["schedule"]["faults"].as_array().unwrap().len(), bug["maxFaults"], "{bug}");
     }
 }

@@ -59,9 +59,7 @@ export class Keys {
     return existed;
   }
 
-  list(given: ListOptions | null | undefined, owner: string): [string, unknown][] {
-    if (given !== undefined && typeof given !== "object") throw wrongType(owner, "list", "ListOptions");
-    const options = listOptions(given ?? {});
+  list(options: ListOptions): [string, unknown][] {
     const { journal, object } = this.#instance;
     const operation = journal.begin("list", options.prefix, options);
     const entries = select(object.store.values, options);
@@ -145,7 +143,9 @@ export class Keys {
 }
 
 /** Only the options that were given, each converted to its type. */
-function listOptions(given: ListOptions): ListOptions {
+export function listOptions(passed: ListOptions | null | undefined, owner: string): ListOptions {
+  if (passed !== undefined && typeof passed !== "object") throw wrongType(owner, "list", "ListOptions");
+  const given = passed ?? {};
   const options: Record<string, unknown> = {};
   for (const name of ["start", "startAfter", "end", "prefix"] as const) {
     if (given[name] !== undefined) options[name] = `${given[name]}`;
@@ -156,6 +156,12 @@ function listOptions(given: ListOptions): ListOptions {
     throw new TypeError("list() cannot be called with both start and startAfter values.");
   if ((options["limit"] as number) <= 0) throw new TypeError("List limit must be positive.");
   return options;
+}
+
+export function isEmptyRange({ start = "", startAfter, end, prefix = "" }: ListOptions): boolean {
+  const from = startAfter === undefined ? start : `${startAfter}\0`;
+  const lowest = compareKeys(from, prefix) < 0 ? prefix : from;
+  return !lowest.startsWith(prefix) || (end !== undefined && compareKeys(end, lowest) <= 0);
 }
 
 function select(values: ReadonlyMap<string, unknown>, options: ListOptions): [string, unknown][] {

@@ -4,7 +4,7 @@ import { currentOrNone, unsupported } from "../../kernel/context.ts";
 import { compareKeys } from "../stores/bytes.ts";
 import { checkCallback, firstText, wrongType } from "./arguments.ts";
 import type { Instance } from "./instance.ts";
-import { Keys, type ListOptions } from "./keys.ts";
+import { isEmptyRange, Keys, listOptions, type ListOptions } from "./keys.ts";
 import { SqlStorage } from "./sql.ts";
 import { iteratorOf } from "./values.ts";
 
@@ -50,7 +50,12 @@ class Operations {
   }
 
   list(options?: ListOptions & Options): Promise<Map<string, unknown>> {
-    return this.#answer("list", options, () => new Map(this.#keys.list(options, this.#owner)));
+    // The runtime reads the options first, and answers for an empty range even in a transaction that is over.
+    return this.#answer(undefined, options, () => {
+      const range = listOptions(options, this.#owner);
+      if (!isEmptyRange(range)) this.#check?.("list");
+      return new Map(this.#keys.list(range));
+    });
   }
 
   put(key: unknown, value?: unknown, lastOptions?: Options): Promise<void> {
@@ -102,13 +107,13 @@ class Operations {
   }
 
   /** The answer comes within the turn, which is what keeps the input gate shut. */
-  #answer<T>(method: string, options: Options | undefined, body: () => T): Promise<T> {
+  #answer<T>(method: string | undefined, options: Options | undefined, body: () => T): Promise<T> {
     const instance = this.#instance;
     if (currentOrNone()?.isDead) return new Promise(() => {});
     // The older backend may have to fetch what is read, and writes are flushed meanwhile.
     if (!instance.object.model.hasSql) instance.journal.sealSoon();
     try {
-      this.#check?.(method);
+      if (method) this.#check?.(method);
       const value = body();
       if (!options?.allowConcurrency) return Promise.resolve(value);
       return instance.resumeWhen("allowConcurrency", instance.inbound()).then(() => value);
@@ -172,7 +177,7 @@ class SyncKvStorage {
 
   list(options?: ListOptions): IterableIterator<[string, unknown]> {
     const keys = this.#available;
-    const entries = keys.list(options, "SyncKvStorage").values();
+    const entries = keys.list(listOptions(options, "SyncKvStorage")).values();
     const { lists } = keys;
     return iteratorOf(() => {
       const next = entries.next();

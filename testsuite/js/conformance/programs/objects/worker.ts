@@ -223,6 +223,8 @@ export default serve<Env>({
       const ended = await storage.transaction((txn: unknown) => txn);
       return attemptAll(
         () => ended.get("a"),
+        () => ended.list({ limit: 0 }),
+        () => ended.list({ start: "b", prefix: "a" }),
         () => ended.rollback(),
         () => storage.transaction((txn: any) => txn.deleteAll()),
         () => storage.transaction(() => storage.deleteAll()),
