@@ -158,7 +158,7 @@ impl Executor {
         let Shared { launch, setup, sites, .. } = &*self.shared;
         let mut process = self.process.take().map_or_else(|| Process::start(launch), Ok)?;
         for request in &setup[std::mem::take(&mut self.setup_sent)..] {
-            match process.request(request) {
+            match process.load(request) {
                 Err(RequestError::Stuck) => return Err(anyhow!("the Worker never finishes loading").into()),
                 reply => unless_failure(reply?, sites)?,
             };

@@ -20,6 +20,8 @@ use crate::process::{self, Capture, Child};
 const POLL: Duration = Duration::from_millis(250);
 /// The executor prints a line now and then for as long as the Worker yields. Silent for this much CPU time, it is stuck.
 const SILENT_CPU_LIMIT: Duration = Duration::from_secs(5);
+/// Loading compiles every library, and prints nothing meanwhile.
+const LOADING_CPU_LIMIT: Duration = Duration::from_secs(20);
 /// Where CPU time is not known, and for a process that uses none.
 const SILENT_WALL_LIMIT: Duration = Duration::from_secs(if cfg!(target_os = "linux") { 120 } else { 15 });
 /// Far above the 128 MB of a real Worker, and low enough to spare the machine.
@@ -45,6 +47,7 @@ struct Watched {
     stream: UnixStream,
     process_id: u32,
     heartbeat: Arc<AtomicBool>,
+    cpu_limit: Duration,
 }
 
 impl Process {
@@ -73,8 +76,19 @@ impl Process {
                 }
             }
         });
-        let stream = BufReader::with_capacity(64 << 10, Watched { stream, process_id: child.id(), heartbeat });
+        let stream = BufReader::with_capacity(
+            64 << 10,
+            Watched { stream, process_id: child.id(), heartbeat, cpu_limit: SILENT_CPU_LIMIT },
+        );
         Ok(Process { errors: child.stderr.take().map(Capture::start), child, stream, has_answered: false })
+    }
+
+    /// A request that loads the user's code.
+    pub(super) fn load(&mut self, json: &str) -> Result<String, RequestError> {
+        self.stream.get_mut().cpu_limit = LOADING_CPU_LIMIT;
+        let reply = self.request(json);
+        self.stream.get_mut().cpu_limit = SILENT_CPU_LIMIT;
+        reply
     }
 
     /// After an error, the process is gone.
@@ -126,7 +140,7 @@ impl Read for Watched {
             }
             let usage = Usage::of(self.process_id).unwrap_or_default();
             let (wall, cpu) = *silent_since.get_or_insert((Instant::now(), usage.cpu));
-            let is_silent = usage.cpu.saturating_sub(cpu) > SILENT_CPU_LIMIT || wall.elapsed() > SILENT_WALL_LIMIT;
+            let is_silent = usage.cpu.saturating_sub(cpu) > self.cpu_limit || wall.elapsed() > SILENT_WALL_LIMIT;
             if is_silent || usage.resident_bytes > MEMORY_LIMIT_BYTES {
                 return Err(ErrorKind::TimedOut.into());
             }
