@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::theory::Theory;
 use super::values::{is_value, size};
 use super::{Search, prepared};
-use crate::smtlib::{Answer, Detail, Interrupted, Query, Session};
+use crate::smtlib::{Answer, Interrupted, Query, Session};
 use crate::symbolic::{Flow, InputFacts, Inputs, Known, Loops, Machine, Settings, TooLarge};
 use crate::term::{FALSE, TRUE, Term};
 use crate::{Encoding, Options, Probe, Solver};
@@ -105,7 +105,7 @@ impl Trial<'_> {
             let hypothesis = machine.terms.and(fixed, claim);
             let mut theory = Theory::new(&mut machine, hypothesis, &inputs.facts);
             (0..1 + usize::from(self.calls.len() == 1)).for_each(|_| _ = theory.grow(&mut machine));
-            session.check(&mut Query::new(&mut machine.terms, &theory.assertions, &[], Detail::Exact), RLIMIT)
+            session.check(&mut Query::of_fixed_inputs(&mut machine.terms, &theory.assertions), RLIMIT)
         };
         let differs = if self.exactness { Some(same) } else { None };
         Ok(match ask(allowed)? {
@@ -115,8 +115,7 @@ impl Trial<'_> {
                 Some(same) => {
                     let differs = machine.terms.not(same);
                     let hypothesis = machine.terms.and(fixed, differs);
-                    let mut query =
-                        Query::new(&mut machine.terms, &[hypothesis, inputs.facts.ground], &[], Detail::Exact);
+                    let mut query = Query::of_fixed_inputs(&mut machine.terms, &[hypothesis, inputs.facts.ground]);
                     if session.check(&mut query, RLIMIT)? == Answer::Unsat { Probe::Exact } else { Probe::Allowed }
                 }
                 None => Probe::Allowed,

@@ -74,6 +74,11 @@ impl Query {
         }
     }
 
+    /// For assertions that fix the unknowns. Once those are solved for, nothing special is left.
+    pub fn of_fixed_inputs(terms: &mut Terms, assertions: &[Term]) -> Self {
+        Self { is_special: false, ..Self::new(terms, assertions, &[], Detail::Exact) }
+    }
+
     /// `mentioned` terms can then be assumed, and their values asked for.
     pub fn add(&mut self, terms: &mut Terms, assertions: &[Term], mentioned: &[Term]) {
         let mut assertions = assertions.to_vec();
