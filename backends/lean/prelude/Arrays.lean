@@ -199,6 +199,20 @@ theorem sum_limit (limit : Int) (_ : TermLimit limit) : sum f xs ≤ limit * xs.
 grind_pattern sum_limit => sum f xs, TermLimit limit
 end
 
+/-! `grind` finds no instances in a statement about the members of a conditional, so the condition is moved out. -/
+
+section
+variable (c : Prop) [Decidable c] (xs ys : List α)
+
+@[simp] theorem all_ite (test : α → Bool) : (if c then xs else ys).all test = if c then xs.all test else ys.all test := by
+  split <;> rfl
+
+@[simp] theorem any_ite (test : α → Bool) : (if c then xs else ys).any test = if c then xs.any test else ys.any test := by
+  split <;> rfl
+
+@[simp] theorem sum_ite (f : α → Int) : sum f (if c then xs else ys) = if c then sum f xs else sum f ys := by split <;> rfl
+end
+
 /-! A fold whose step is of one of these four kinds has a closed form. -/
 
 theorem fold_sum {step : Int → α → Int} (h : ∀ s x, step s x = s + step 0 x) (s : Int) (xs : List α) :

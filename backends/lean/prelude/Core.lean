@@ -22,7 +22,7 @@ def isFinite (x : Int) : Bool := -infinity < x && x < infinity
 def isSafeInteger (x : Int) : Bool := -9007199254740991 ≤ x && x ≤ 9007199254740991
 
 /-- JavaScript orders the doubles that these stand for in the same way. -/
-def comparable (a b : Int) : Bool := (isSafeInteger a && b != notWhole) || (isSafeInteger b && a != notWhole)
+def comparable (a b : Int) : Bool := a != notWhole && b != notWhole && (isSafeInteger a || isSafeInteger b)
 
 /-- No JavaScript array or string is longer. -/
 def fits (xs : List α) : Bool := xs.length ≤ 4294967295

@@ -16,7 +16,7 @@ partial def collectAxioms (env : Kernel.Environment) (name : Name) : StateM (Nam
 
 def main (arguments : List String) : IO Unit := do
   let file :: names := arguments | return
-  initSearchPath (← findSysroot)
+  initSearchPath ((← IO.appDir) / "..")
   let (proofs, _) ← readModuleData file
   let statements ← importModules (#[{ module := `Statements }] ++ proofs.imports) {}
   let mut declared := {}

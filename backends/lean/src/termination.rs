@@ -255,7 +255,7 @@ impl<'a> Builder<'_, 'a> {
         let (invariant, measure) = (unknown("invariant", "Prop"), unknown("measure", "Int"));
         let function_of = |body| if binders.is_empty() { body } else { lambda(binders.clone(), body) };
         let mut guesses = Vec::new();
-        for guess in measures.iter().take(4) {
+        for guess in measures.iter().take(6) {
             let left = self.module.operand(&now, guess);
             let numbers = vars.iter().filter(|&&var| function[var].ty == Type::Number && guess.uses(var));
             let numbers = numbers.map(|&var| Expr::var(var, Type::Number)).collect_vec();
@@ -268,8 +268,11 @@ impl<'a> Builder<'_, 'a> {
             let signs = conjunction(signs.collect_vec());
             let bounded = conjunction([are_safe.holds(), has_not_risen]);
             let invariants = [atom("True"), bounded.clone(), conjunction([bounded, signs])];
-            guesses.extend(invariants.into_iter().unique().map(|it| (function_of(it), function_of(left.clone()))));
+            guesses.extend(
+                invariants.into_iter().unique().map(|it| (function_of(it), function_of(left.clone()))).enumerate(),
+            );
         }
-        Site { invariant, measure, guesses }
+        let simplest_first = guesses.into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, guess)| guess);
+        Site { invariant, measure, guesses: simplest_first.collect() }
     }
 }

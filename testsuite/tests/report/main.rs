@@ -5,6 +5,7 @@ mod cache;
 mod checked;
 mod corpus;
 mod inputs;
+mod lean;
 mod misbehaving;
 mod output;
 mod projects;

@@ -163,6 +163,10 @@ impl LoopFacts {
         self.invariants.append(&mut self.limits);
     }
 
+    pub fn has_many_guesses(&self) -> bool {
+        self.closed_form.is_none() && self.invariants.len() > 2
+    }
+
     /// The fact, and a proof that leaves a note for each invariant that it has to assume.
     fn lemma(&self, site: usize, level: Level) -> Option<(Term, String)> {
         let check = self.checks[level as usize].clone();
@@ -217,11 +221,12 @@ pub fn drop_weak(loops: &mut [LoopFacts], notes: &[String]) -> bool {
     !weak.is_empty()
 }
 
+/// With `assumes_loops` it proves nothing, but shows cheaply whether the guesses would be enough.
 pub fn attempt(
     module: &mut Module,
     (claim, constants): (&Claim, &Constants),
     loops: &[LoopFacts],
-    (level, method): (Level, &Method),
+    (level, method, assumes_loops): (Level, &Method, bool),
     heartbeats: u32,
 ) -> Theorem {
     let shape = if level == Level::Exact {
@@ -236,6 +241,7 @@ pub fn attempt(
         Vec::from_iter((!inputs.is_empty()).then(|| format!("intro {}", inputs.iter().map(|it| &it.name).join(" "))));
     let lemmas = loops.iter().enumerate().filter_map(|(site, facts)| facts.lemma(site, level));
     for (at, (fact, proof)) in lemmas.filter(|_| *method == Method::Direct).enumerate() {
+        let proof = if assumes_loops { "sorry".to_owned() } else { proof };
         if at == 0 {
             steps.extend([format!("refine ⟨by {finish}, fun given' => ?_⟩"), "try simp at given'".into()]);
         }

@@ -10,7 +10,7 @@ use super::sites::{Evaluator, Moment, Site};
 use crate::term::{Term, atom};
 use crate::translate::{Module, Scope, Stepper, free_variables, measures};
 
-const MAX_BOUNDS: usize = 14;
+const MAX_BOUNDS: usize = 8;
 
 /// The names in Lean of what an invariant may speak of.
 pub struct View<'s, 'a> {
@@ -164,7 +164,7 @@ pub fn guess<'a>(
     let observers = reached.into_iter().filter(observes).collect();
     let mut guesser = Guesser { program, evaluator, constants, observers, moments, frame };
     let (mut exprs, limits) = guesser.numeric(&state, &first, &fixed, seen.as_ref());
-    exprs.extend(guesser.structural(&state, &fixed));
+    exprs.extend(guesser.structural(&state, &fixed, seen.as_ref()));
     let measure =
         measures(function, &site.inner.body, &stepper.state, &visible).into_iter().find(|it| guesser.falls(it));
     let Guesser { frame, evaluator, .. } = guesser;
@@ -276,19 +276,23 @@ impl Guesser<'_, '_> {
         let below = |a: &Quantity, b: &Quantity| a.values.iter().zip(&b.values).all(|(a, b)| a <= b);
         let (mut bounds, mut limits) = (Vec::new(), Vec::new());
         let is_length = |it: &Quantity| matches!(it.expr.kind, ExprKind::Op(Op::Length, _));
-        for (now, first) in &varying {
+        for (now, first) in varying.iter().filter(|(now, first)| now.values != first.values) {
             let (least, most) = (now.values.iter().min(), now.values.iter().max());
             let numbers = self.constants.numbers.iter().map(|&number| i128::from(number));
-            let floors = numbers.clone().chain([-1]).filter(|number| Some(number) <= least && !is_length(now));
+            let floors = numbers.clone().filter(|number| Some(number) <= least && !is_length(now));
             let floors = floors.max().into_iter().chain((least > Some(&0) && !is_length(now)).then_some(0));
             bounds.extend(floors.map(|floor| at_most(&Expr::number(floor as f64), &now.expr)));
             let ceiling = numbers.clone().find(|number| Some(number) >= most).filter(|_| !is_length(now));
-            bounds.extend(ceiling.map(|ceiling| at_most(&now.expr, &Expr::number(ceiling as f64))));
+            let is_reached = ceiling.as_ref() == most;
+            let ceiling = ceiling.map(|ceiling| at_most(&now.expr, &Expr::number(ceiling as f64)));
+            (if is_reached { &mut bounds } else { &mut limits }).extend(ceiling);
             let others = varying.iter().map(|(other, _)| other).filter(|other| other.values != now.values);
             for other in fixed.iter().chain([first]).chain(&walked).chain(others) {
                 let is_constant = other.values.iter().all_equal();
                 let widened = combine(Op::Max, other, first, i128::max);
-                let is_tight = now.values.iter().zip(&other.values).filter(|(a, b)| a == b).count() > 1;
+                let meetings = itertools::izip!(&now.values, &other.values, self.moments);
+                let is_tight = meetings.filter(|(a, b, moment)| a == b && moment.round > 0).count() > 2;
+                let is_tight = is_tight || other.values == first.values;
                 if now.values == other.values || is_constant || !is_tight {
                     continue;
                 } else if below(now, other) {
@@ -308,7 +312,7 @@ impl Guesser<'_, '_> {
             if let Some(rounds) = rounds.as_ref().filter(|_| !is_length(now)) {
                 let change = combine(Op::Sub, now, first, |a, b| a - b);
                 let size = Expr::op(Op::Abs, [change.expr]);
-                let most_rounds = numbers.filter(|number| (2..1 << 32).contains(number)).take(4).chain([1 << 32]);
+                let most_rounds = numbers.filter(|number| (2..1 << 32).contains(number)).take(2).chain([1 << 32]);
                 let per_round = most_rounds.map(|most| Expr::number(((1 << 52) / most) as f64));
                 limits.extend(per_round.map(|step| at_most(&size, &Expr::op(Op::Mul, [step, rounds.expr.clone()]))));
             }
@@ -320,20 +324,24 @@ impl Guesser<'_, '_> {
     }
 
     /// What the claim's own predicates say of the state or its elements, and bounds on those elements.
-    fn structural(&mut self, state: &[Expr], fixed: &[Expr]) -> Vec<Expr> {
+    fn structural(&mut self, state: &[Expr], fixed: &[Expr], seen: Option<&Expr>) -> Vec<Expr> {
         let mut found = Vec::new();
         let is_test = |ty: &Type| *ty == Type::Bool;
         let limits = self.quantities(fixed.iter().chain(state)).into_iter().unique_by(|it| it.values.clone());
         let limits =
             limits.map(|it| it.expr).filter(|it| !matches!(it.kind, ExprKind::Op(Op::Length, _))).collect_vec();
-        for part in state {
-            found.extend(self.observations(part, is_test));
+        let of_state = state.iter().filter(|part| part.ty != Type::String).flat_map(|part| self.parts(part));
+        let of_state = of_state.filter(|it| !matches!(it.kind, ExprKind::Op(Op::Length, _))).collect_vec();
+        for part in state.iter().chain(seen) {
+            // The elements seen are only held against the state, as for a running maximum.
+            let is_seen = seen == Some(part);
+            found.extend(self.observations(part, is_test).into_iter().filter(|_| !is_seen));
             let Type::Array(element) = &part.ty else { continue };
             let probe = Expr::var(Var(self.frame.function.variables.len() as u32), (**element).clone());
-            let mut tests = self.observations(&probe, is_test);
+            let mut tests = if is_seen { Vec::new() } else { self.observations(&probe, is_test) };
             for number in self.parts(&probe).iter().filter(|it| !matches!(it.kind, ExprKind::Op(Op::Length, _))) {
-                let limits = limits.iter().cloned().chain([Expr::number(0.0)]);
-                tests.extend(limits.flat_map(|limit| [at_most(number, &limit), at_most(&limit, number)]));
+                let limits = if is_seen { of_state.clone() } else { [&limits[..], &[Expr::number(0.0)]].concat() };
+                tests.extend(limits.into_iter().flat_map(|limit| [at_most(number, &limit), at_most(&limit, number)]));
             }
             let ExprKind::Each(template) = self.frame.every(part, |item| item).kind else { continue };
             let each = |body| Expr::new(ExprKind::Each(Each { body, ..(*template).clone() }.into()));
@@ -452,16 +460,11 @@ fn from_claim<'a>(
         });
         Some(expr)
     };
-    // With nothing to stand for the result, the whole claim on the elements seen is the guess.
-    let whole =
-        conjuncts(&ensures.body).into_iter().filter(|it| proposed.is_empty() && walked.is_some_and(|var| it.uses(var)));
-    let whole = whole.collect_vec().into_iter().filter_map(on_seen).collect_vec();
     let mut holds =
         |expr: &Expr| evaluator.each(&frame.function, expr, &frame.rows, |value| value == Some(true.into()));
-    let mut held = proposed
+    let held = proposed
         .into_iter()
         .filter_map(|it| on_seen(it.clone()).into_iter().chain([it]).find(&mut holds))
         .collect_vec();
-    held.extend(whole.into_iter().filter(holds));
     held.iter().map(|expr| frame.term(module, view.scope, expr).holds()).collect()
 }

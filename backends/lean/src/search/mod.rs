@@ -21,8 +21,8 @@ use crate::translate::{Check, Level, Module, Variant, tidy};
 use crate::{statement, termination};
 
 const HEARTBEATS: u32 = 20_000;
-const HEARTBEATS_WITH_LOOPS: u32 = 80_000;
-const HEARTBEATS_IF_REFUTED: u32 = 6_000;
+const HEARTBEATS_WITH_LOOPS: u32 = 100_000;
+const HEARTBEATS_IF_REFUTED: u32 = 4_000;
 /// How often a proof is tried again without the invariants that it could not establish.
 const MAX_WEAKENINGS: usize = 3;
 const MAX_PROBES: usize = 4;
@@ -46,7 +46,11 @@ enum Purpose {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
-    Open { weakenings: usize },
+    /// Whether the guessed invariants would be enough is to be seen first.
+    Doubtful,
+    Open {
+        weakenings: usize,
+    },
     Proved,
     Failed,
 }
@@ -61,6 +65,8 @@ struct Search<'t> {
     methods: Vec<Method>,
     goal: Progress,
     exactness: Progress,
+    /// Some input fails in JavaScript, so at most the integers can satisfy it.
+    is_false: bool,
     has_been_probed: bool,
     was_cut_short: bool,
     /// An answer that no proof can change.
@@ -103,6 +109,7 @@ impl<'t> Search<'t> {
             methods: vec![Method::Direct],
             goal: if given >= Given::Goal { Progress::Proved } else { open },
             exactness: if is_total || given == Given::GoalAndExactness { Progress::Proved } else { open },
+            is_false: false,
             has_been_probed: false,
             was_cut_short: false,
             settled: None,
@@ -126,11 +133,15 @@ impl<'t> Search<'t> {
                 )
         };
         let is_false = task.refuted || search.samples.iter().any(|input| fails(&input));
+        search.is_false = is_false;
         if search.samples.is_empty() {
             let reason = "found no input of integers that satisfies `when`, and a proof about no input says nothing";
             search.settled = Some(Answer::gave_up(reason));
         } else if has_loops && !is_false {
             search.loops = loop_facts(module, claim, &search.constants, &search.samples);
+            if search.goal == open && search.loops.iter().any(LoopFacts::has_many_guesses) {
+                search.goal = Progress::Doubtful;
+            }
         }
         if !is_false && !is_total {
             let (_, inputs) = statement::inputs(module, claim);
@@ -151,8 +162,8 @@ impl<'t> Search<'t> {
         }
         let mut theorems = Vec::new();
         let heartbeats = match () {
-            () if self.task.refuted => HEARTBEATS_IF_REFUTED,
-            () if self.loops.is_empty() => HEARTBEATS,
+            () if self.is_false => HEARTBEATS_IF_REFUTED,
+            () if self.goal == Progress::Doubtful || !self.loops.iter().any(LoopFacts::has_many_guesses) => HEARTBEATS,
             () => HEARTBEATS_WITH_LOOPS,
         };
         let goal_is_open = self.goal != Progress::Proved;
@@ -162,7 +173,7 @@ impl<'t> Search<'t> {
                     module,
                     (claim, &self.constants),
                     &self.loops,
-                    (Level::Defined, &self.methods[0]),
+                    (Level::Defined, &self.methods[0], self.goal == Progress::Doubtful),
                     heartbeats,
                 ),
                 Goal::Terminates(_) => self.termination(module),
@@ -170,15 +181,21 @@ impl<'t> Search<'t> {
             theorems.push((Purpose::Prove(Level::Defined), theorem));
         }
         // Most claims without loops fall at once, so the rest is sent along rather than wait for another process.
-        if goal_is_open && (self.has_been_probed || self.task.refuted || !self.loops.is_empty()) {
+        if goal_is_open && (self.has_been_probed || self.is_false || !self.loops.is_empty()) {
             return theorems;
         }
         if let Progress::Open { weakenings } = self.exactness {
+            let heartbeats = if self.loops.is_empty() || self.is_false { heartbeats } else { 2 * HEARTBEATS };
             if weakenings == 0 {
                 self.loops.iter_mut().for_each(LoopFacts::add_limits);
             }
-            let theorem =
-                attempt(module, (claim, &self.constants), &self.loops, (Level::Exact, &Method::Direct), heartbeats);
+            let theorem = attempt(
+                module,
+                (claim, &self.constants),
+                &self.loops,
+                (Level::Exact, &Method::Direct, false),
+                heartbeats,
+            );
             theorems.push((Purpose::Prove(Level::Exact), theorem));
         }
         if !std::mem::replace(&mut self.has_been_probed, true) {
@@ -213,7 +230,7 @@ impl<'t> Search<'t> {
             obligation.statement(),
             (mentions, String::new()),
             proof + "\n| fail",
-            HEARTBEATS,
+            2 * HEARTBEATS,
         )
     }
 
@@ -264,11 +281,13 @@ impl<'t> Search<'t> {
             Purpose::Witness | Purpose::Probes => {}
             Purpose::Prove(level) => {
                 let progress = if level == Level::Exact { &mut self.exactness } else { &mut self.goal };
-                let Progress::Open { weakenings } = *progress else { return };
+                let weakenings = if let Progress::Open { weakenings } = *progress { weakenings } else { 0 };
                 // If it fails with every invariant assumed, it would fail with fewer.
                 let could_work = fate.error.is_none() && weakenings < MAX_WEAKENINGS;
                 *progress = if fate.is_proved {
                     Progress::Proved
+                } else if *progress == Progress::Doubtful && could_work && !fate.is_cut_short {
+                    Progress::Open { weakenings }
                 } else if drop_weak(&mut self.loops, &fate.notes) && could_work {
                     Progress::Open { weakenings: weakenings + 1 }
                 } else if level == Level::Defined && self.methods.len() > 1 && !fate.is_cut_short {

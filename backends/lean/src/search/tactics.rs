@@ -33,8 +33,11 @@ const CLOSE: &str = "⟪close⟫";
 /// The same after simplifying.
 pub const SETTLE: &str = "((try simp) <;> ⟪close⟫)";
 
+/// Fails unless the goal has a product or a quotient of unknowns, and changes nothing.
+const IS_NONLINEAR: &str = "(fail_if_success fail_if_success simp only [Js.mul, Js.pow, Js.floorDiv, Js.ceilDiv, Js.roundDiv, Js.truncDiv, Js.rem] at *)";
+
 const BY_BITS: &str = "(try simp (disch := decide) [Js.signed_eq, Js.unsigned_eq, Js.eq_signed, Js.eq_unsigned, \
-    Js.and_pow_eq]) <;> first | ⟪close⟫ | ((try simp only [Js.eq_iff_agree]) <;> \
+    Js.and_pow_eq, Nat.log2_def]) <;> first | ⟪close⟫ | ((try simp only [Js.eq_iff_agree]) <;> \
     (try simp [Js.Agree, List.range, List.range.loop, -BitVec.getLsbD_eq_getElem]) <;> ⟪close⟫)";
 
 /// How a goal is taken apart before `grind` sees it.
@@ -100,9 +103,13 @@ pub fn theorem(
     if needs.parts.contains(&Part::Arithmetic) {
         let limits =
             limits("Limit", &mut constants.numbers.iter().copied().filter(|number| number.abs() > 1).rev().take(6));
+        // Exactness is mostly about the size of products, so there the limits are given from the start.
+        let closing = match needs.definitions.iter().any(|(name, _)| name.ends_with(".exact")) {
+            true => format!("((try ({IS_NONLINEAR}; {limits}skip)); {close})"),
+            false => format!("first | {close} | ({IS_NONLINEAR}; {limits}{close})"),
+        };
         close = format!(
-            "((try simp only [Js.mul_intro] at *) <;> (try simp only [Js.numeral_mul, Js.mul_numeral] at *) <;> \
-             first | {close} | ({limits}{close}))"
+            "((try simp only [Js.mul_intro] at *) <;> (try simp only [Js.numeral_mul, Js.mul_numeral] at *) <;> {closing})"
         );
     }
     Theorem {

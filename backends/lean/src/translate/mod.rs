@@ -104,8 +104,8 @@ pub struct Module<'a> {
     widenings: IndexSet<(String, Type)>,
     /// The optional fields whose presence something asks for.
     observed_fields: HashSet<JsString>,
-    /// Then a number may be `Js.infinity`, on which no arithmetic is defined.
-    has_infinity: bool,
+    /// The functions in which a number may be `Js.infinity`, on which no arithmetic is defined.
+    meeting_infinity: HashSet<String>,
     /// The first such thing in the definition that is being made.
     unsupported: Option<Unsupported>,
     span: Option<Span>,
@@ -127,7 +127,7 @@ impl<'a> Module<'a> {
             steppers: HashMap::new(),
             widenings: IndexSet::new(),
             observed_fields: types::observed_fields(program),
-            has_infinity: operations::has_infinity(program),
+            meeting_infinity: operations::meeting_infinity(program),
             unsupported: None,
             span: None,
         };
@@ -254,10 +254,12 @@ impl<'a> Module<'a> {
         }
         let definitions: Vec<_> = self.definitions.iter().filter(|(name, _)| names.contains(name.as_str())).collect();
         let mut parts: Parts = names.iter().filter_map(|name| Part::declaring(name)).chain([Part::Core]).collect();
-        // The lemmas in these two are about Lean's own operations too.
+        // The lemmas in some parts are about Lean's own operations too.
         for (sign, part) in [(" *", Part::Arithmetic), ("List ", Part::Arrays), ("Js.String", Part::Arrays)] {
             parts.extend(definitions.iter().any(|(_, found)| found.text.contains(sign)).then_some(part));
         }
+        let joins_strings = |text: &str| text.contains(" ++") && text.contains("Js.String");
+        parts.extend(definitions.iter().any(|(_, found)| joins_strings(&found.text)).then_some(Part::Strings));
         parts.extend(parts.clone().iter().flat_map(|part| part.needs()));
         Needs { definitions, parts }
     }

@@ -1,6 +1,8 @@
 //! Each primitive operation: its value over the integers, and where JavaScript agrees.
 
-use eutaxy_ir::{Expr, ExprKind, Literal, Op, Program, Type, Value, number};
+use std::collections::HashSet;
+
+use eutaxy_ir::{Expr, ExprKind, FuncId, Literal, Op, Program, Type, Value, number};
 use itertools::Itertools;
 
 use super::constants::FRACTIONS;
@@ -24,8 +26,8 @@ fn has_odd_literal(ty: &Type) -> bool {
         .any(|member| matches!(member, Type::Literal(Literal::Number(bits)) if is_odd(f64::from_bits(*bits))))
 }
 
-/// Whether an infinity can be stored or passed on, rather than only compared with or used as the end of a slice.
-pub(super) fn has_infinity(program: &Program) -> bool {
+/// The functions that an infinity can reach: one that is stored or passed on, not only compared with or sliced to.
+pub(super) fn meeting_infinity(program: &Program) -> HashSet<String> {
     fn holds_one(value: &Value) -> bool {
         match value {
             Value::Number(value) => value.is_infinite(),
@@ -43,7 +45,10 @@ pub(super) fn has_infinity(program: &Program) -> bool {
         !matches!(expr.kind, ExprKind::Op(Op::Slice | Op::Eq | Op::Lt | Op::Le | Op::Gt | Op::Ge, _))
             && expr.children().into_iter().any(is_one)
     };
-    program.functions.iter().any(|function| is_one(&function.body) || function.body.descendants().any(lets_one_out))
+    let is_source = |id: &FuncId| is_one(&program[*id].body) || program[*id].body.descendants().any(lets_one_out);
+    let sources = program.function_ids().filter(is_source).collect_vec();
+    let callers = program.function_ids().filter(|&id| program.reachable([id]).iter().any(|it| sources.contains(it)));
+    program.reachable(callers).iter().map(|&id| program[id].name.clone()).collect()
 }
 
 /// The second operand's type, if the operation compares it with other values of that type.
@@ -100,7 +105,9 @@ impl Module<'_> {
             (Join, _) => js("join", [second(), first]),
             (BitNot, _) => prelude("bitNot"),
             (Min | Max, _) => atom(op.name()).apply(terms.clone()),
-            (IsInteger | IsFinite, _) => prelude(if self.has_infinity { "isFinite" } else { "isInteger" }),
+            (IsInteger | IsFinite, _) => {
+                prelude(if self.meeting_infinity.contains(&scope.function.name) { "isFinite" } else { "isInteger" })
+            }
             (IsSafeInteger, _) => prelude("isSafeInteger"),
             (IsNaN, _) => prelude("isInteger").not(),
             (ToBigInt | ToNumber | Floor | Ceil | Round | Trunc, _) => first,
@@ -141,7 +148,9 @@ impl Module<'_> {
                 Some(value) => atom(value >= 0.0),
                 None => self.operand(scope, exponent).infix("≥", atom(0)),
             },
-            (Op::Add | Op::Sub | Op::Mul, [a, _]) if a.ty == Type::Number && self.has_infinity && !are_safe => {
+            (Op::Add | Op::Sub | Op::Mul, [a, _])
+                if a.ty == Type::Number && self.meeting_infinity.contains(&scope.function.name) && !are_safe =>
+            {
                 let variable = operands.iter().filter(|operand| !number_of(operand).is_some_and(f64::is_finite));
                 all(variable.map(|operand| js("isFinite", [self.value(scope, operand)])).collect_vec())
             }

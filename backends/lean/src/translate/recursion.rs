@@ -45,17 +45,36 @@ pub fn measures(function: &Function, body: &Expr, changing: &[Var], fixed: &[Var
         free_variables(expr).iter().all(|var| changing.contains(var) || fixed.contains(var))
             && expr.descendants().all(|inner| match &inner.kind {
                 ExprKind::Op(op, _) => {
-                    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Length | Op::Min | Op::Max)
+                    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Not | Op::Length | Op::Min | Op::Max)
                 }
                 ExprKind::Const { value, .. } => !matches!(value, eutaxy_ir::Value::Number(x) if x.fract() != 0.0),
-                kind => matches!(kind, ExprKind::Var(_) | ExprKind::Field(..)),
+                kind => matches!(
+                    kind,
+                    ExprKind::Var(_)
+                        | ExprKind::Field(..)
+                        | ExprKind::If { .. }
+                        | ExprKind::Is(..)
+                        | ExprKind::Narrow(_)
+                ),
             })
+    };
+    // A test is often of a local, such as a parameter with its default filled in.
+    let in_full = |side: &Expr| {
+        let mut side = side.clone();
+        side.rewrite(&mut |used| {
+            let value = body.descendants().find_map(|expr| match &expr.kind {
+                ExprKind::Let { var, value, .. } if used.kind == ExprKind::Var(*var) => Some(value),
+                _ => None,
+            });
+            value.into_iter().for_each(|value| used.clone_from(value));
+        });
+        side
     };
     let mut found = Vec::new();
     for expr in body.descendants() {
         let ExprKind::Op(Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::Eq, sides) = &expr.kind else { continue };
-        let (a, b) = (&sides[0], &sides[1]);
-        let changes = changing.iter().any(|&var| expr.uses(var));
+        let (a, b) = (&in_full(&sides[0]), &in_full(&sides[1]));
+        let changes = changing.iter().any(|&var| a.uses(var) || b.uses(var));
         if matches!(a.ty, Type::Number | Type::BigInt) && changes && is_simple(a) && is_simple(b) {
             found.extend([[b, a], [a, b]].map(|sides| Expr::op(Op::Sub, sides.map(Expr::clone))));
         }
