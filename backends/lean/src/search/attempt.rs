@@ -191,10 +191,10 @@ impl LoopFacts {
             (0..self.invariants.len()).map(|at| format!("\n· first | {SETTLE} | (trace \"{WEAK}{site} {at}\"; sorry)"));
         let all = format!("refine ⟨{}rfl⟩{}", "?_, ".repeat(self.invariants.len()), each.collect::<String>());
         let all = if self.invariants.is_empty() { "rfl".to_owned() } else { all };
-        let taken = if self.stepper.kind == LoopKind::Fold { "subst step'" } else { "try simp at step'" };
+        let taken = if self.stepper.kind == LoopKind::Fold { "subst step'" } else { "try simp +instances at step'" };
         let steps = [
             format!("intro {round} held'"),
-            "try simp at held'".into(),
+            "try simp +instances at held'".into(),
             format!("refine ⟨by {SETTLE}, fun next' step' => ?_⟩"),
             taken.into(),
             format!("{falls}{all}"),
@@ -243,10 +243,10 @@ pub fn attempt(
     for (at, (fact, proof)) in lemmas.filter(|_| *method == Method::Direct).enumerate() {
         let proof = if assumes_loops { "sorry".to_owned() } else { proof };
         if at == 0 {
-            steps.extend([format!("refine ⟨by {finish}, fun given' => ?_⟩"), "try simp at given'".into()]);
+            steps.extend([format!("refine ⟨by {finish}, fun given' => ?_⟩"), "try simp +instances at given'".into()]);
         }
         steps.push(format!("have loop'{at} :\n{} := by\n{}", indent(&fact.to_string(), 4), indent(&proof, 2)));
-        steps.push(format!("try simp at loop'{at}"));
+        steps.push(format!("try simp +instances at loop'{at}"));
         mentions.push(fact);
     }
     steps.push(finish);

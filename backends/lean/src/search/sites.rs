@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::samples::FUEL;
 use crate::term::{Binder, Term, bind};
-use crate::translate::{Module, Scope};
+use crate::translate::{Module, Scope, free_variables};
 
 const MAX_SITES: usize = 8;
 const MAX_ROUNDS: usize = 40;
@@ -37,7 +37,7 @@ pub struct Moment {
     pub round: usize,
 }
 
-/// In the order of evaluation. Loops inside callbacks and other loops are left out.
+/// In the order of evaluation. Loops that depend on a callback's element, or are inside other loops, are left out.
 pub fn sites<'a>(module: &Module<'a>, claim: &Claim) -> Vec<Site<'a>> {
     let mut found = Vec::new();
     for root in [claim.when, claim.goal.function()] {
@@ -76,7 +76,14 @@ impl<'a> Walker<'_, 'a> {
                 under(self, Some(Step::Assume(condition, true)), function, then);
                 under(self, Some(Step::Assume(condition, false)), function, otherwise);
             }
-            ExprKind::Each(each) => under(self, None, function, &each.source.array),
+            ExprKind::Each(each) => {
+                under(self, None, function, &each.source.array);
+                // A call that is the same for every element can be reasoned about once, outside.
+                let outside = free_variables(expr);
+                let is_fixed = |call: &&Expr| free_variables(call).is_subset(&outside);
+                let calls = each.body.descendants().filter(|inner| matches!(inner.kind, ExprKind::Call(..)));
+                calls.filter(is_fixed).unique_by(|call| &call.kind).for_each(|call| under(self, None, function, call));
+            }
             ExprKind::Try { body, .. } => under(self, None, function, body),
             ExprKind::Loop(inner) => {
                 let arrays = inner.over.iter().map(|(source, _)| &source.array);

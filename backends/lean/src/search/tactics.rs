@@ -30,8 +30,8 @@ const GRIND: &str = "grind -verbose (splits := 60) (gen := 12) (ematch := 8) (in
 
 /// In a proof given to [`theorem`], stands for the tactic that closes a goal. Lean's own macros are slow to define.
 const CLOSE: &str = "⟪close⟫";
-/// The same after simplifying.
-pub const SETTLE: &str = "((try simp) <;> ⟪close⟫)";
+/// The same after simplifying. Without `+instances`, a `decide` keeps the folded names and `grind` cannot read it.
+pub const SETTLE: &str = "((try simp +instances) <;> ⟪close⟫)";
 
 /// Fails unless the goal has a product or a quotient of unknowns, and changes nothing.
 const IS_NONLINEAR: &str = "(fail_if_success fail_if_success simp only [Js.mul, Js.pow, Js.floorDiv, Js.ceilDiv, Js.roundDiv, Js.truncDiv, Js.rem] at *)";
@@ -74,8 +74,8 @@ impl Method {
                     inputs.filter(|(_, ty)| is_enumeration(ty)).map(|(input, _)| format!("cases {} <;> ", input.name));
                 format!("{}{BY_BITS}", cases.collect::<String>())
             }
-            Self::Induction(array) => format!("induction {array} <;> (try simp at *) <;> {CLOSE}"),
-            Self::Recursion(function) => format!("(try simp) <;> fun_induction {function} <;> {CLOSE}"),
+            Self::Induction(array) => format!("induction {array} <;> (try simp +instances at *) <;> {CLOSE}"),
+            Self::Recursion(function) => format!("(try simp +instances) <;> fun_induction {function} <;> {CLOSE}"),
         }
     }
 }
@@ -100,6 +100,10 @@ pub fn theorem(
     let limits = |name: &str, numbers: &mut dyn Iterator<Item = i64>| {
         numbers.map(|number| format!("have : Js.{name} ({number}) := trivial; ")).collect::<String>()
     };
+    if lemmas.contains("fold_sum") {
+        let limits = limits("TermLimit", &mut constants.numbers.iter().copied().filter(|number| *number > 0).take(5));
+        close = format!("(first | {close} | ({limits}{close}))");
+    }
     if needs.parts.contains(&Part::Arithmetic) {
         let limits =
             limits("Limit", &mut constants.numbers.iter().copied().filter(|number| number.abs() > 1).rev().take(6));
