@@ -33,6 +33,11 @@ const CLOSE: &str = "⟪close⟫";
 /// The same after simplifying. Without `+instances`, a `decide` keeps the folded names and `grind` cannot read it.
 pub const SETTLE: &str = "((try simp +instances) <;> ⟪close⟫)";
 
+/// `grind` does not look inside a conditional proposition for quantifiers, nor inside a `decide` that `simp` left.
+const FOR_QUANTIFIERS: &str = "set_option backward.isDefEq.respectTransparency false\n\
+    @[local simp] theorem ite' (c p q : Prop) [Decidable c] : (if c then p else q) ↔ (c → p) ∧ (¬c → q) := by \
+    split <;> simp [*]\n";
+
 /// Fails unless the goal has a product or a quotient of unknowns, and changes nothing.
 const IS_NONLINEAR: &str = "(fail_if_success fail_if_success simp only [Js.mul, Js.pow, Js.floorDiv, Js.ceilDiv, Js.roundDiv, Js.truncDiv, Js.rem] at *)";
 
@@ -95,7 +100,10 @@ pub fn theorem(
         needs.parts.iter().map(|&part| rules(part).to_owned()).chain(named(Unfolding::Always).cloned()).join(" ");
     let by_cases = named(Unfolding::ByCases).map(|name| format!("{name}.eq_def"));
     let hints = named(Unfolding::Recursive).cloned().chain(["Js.abs".into(), "Js.sign".into()]).join(", ");
-    let setup = format!("attribute [local simp] {unfolded} {}\n", by_cases.format(" "));
+    let mut setup = format!("attribute [local simp] {unfolded} {}\n", by_cases.format(" "));
+    if needs.parts.contains(&Part::Arrays) {
+        setup += FOR_QUANTIFIERS;
+    }
     let mut close = format!("{GRIND} [{hints}]");
     let limits = |name: &str, numbers: &mut dyn Iterator<Item = i64>| {
         numbers.map(|number| format!("have : Js.{name} ({number}) := trivial; ")).collect::<String>()
