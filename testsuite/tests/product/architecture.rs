@@ -45,7 +45,7 @@ fn the_compiler_does_no_io() {
     for path in PURE_FOLDERS.iter().flat_map(|folder| sources(&root().join(folder).join("src"))) {
         let text = files::read_text(&path).unwrap();
         let outside_tests = text.split("#[cfg(test)]").next().unwrap();
-        for module in ["std::fs", "std::process", "std::net", "std::env", "std::time", "println!"] {
+        for module in ["std::fs", "std::process", "std::net", "std::env", "Instant::", "SystemTime", "println!"] {
             assert!(!outside_tests.contains(module), "{} uses {module}", path.display());
         }
     }

@@ -81,11 +81,12 @@ fn an_edit_redoes_what_depends_on_it() {
 
     cached.project.replace("node_modules/fee/index.js", "1", "0");
     let (report, loads, _) = cached.run(&[]);
-    assert_eq!(loads, "b");
+    // A failure of code that has no translation is confirmed in a second process.
+    assert_eq!(loads, "bb");
     verdict(&report, "bRaise", "REFUTED");
 
-    assert_eq!(cached.run(&["--seed", "other"]).1, "ab");
-    assert_eq!(cached.run(&["--no-cache"]), (report, "ab".to_owned(), 0));
+    assert_eq!(cached.run(&["--seed", "other"]).1, "abb");
+    assert_eq!(cached.run(&["--no-cache"]), (report, "abb".to_owned(), 0));
 }
 
 #[test]

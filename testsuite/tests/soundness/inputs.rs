@@ -53,7 +53,8 @@ pub fn value(ty: &Type, rng: &mut Rng, tame: bool) -> Value {
         }
         Type::Union(members) => value(&members[rng.usize(..members.len())], rng, tame),
         Type::Record(fields) => Value::object(fields.iter().filter_map(|field| {
-            (!field.optional || rng.bool()).then(|| (field.name.clone(), value(&field.ty, rng, tame)))
+            let entry = (field.name.clone(), value(&field.ty, rng, tame));
+            (!field.optional || rng.bool()).then_some(entry)
         })),
         Type::Tuple(types) => Value::array(types.iter().map(|ty| value(ty, rng, tame))),
         Type::Array(element) => Value::array(several(element, rng)),

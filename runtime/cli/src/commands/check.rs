@@ -138,7 +138,7 @@ impl Args {
             out_is_folder: is_one_of_several || self.out.as_ref().is_some_and(names_folder),
             expects_violation: self.expect_violation,
         });
-        let host = executor::Options { wrangler: self.wrangler.clone(), keep: self.keep, ..defaults.host };
+        let host = executor::Options { wrangler: self.wrangler.clone(), keep: self.keep };
         let check = Check { host, search, provers: self.prover.clone(), regression, ..defaults };
         let finished = check.run(&ProgressLine::new(name_of(scenario)))?;
         self.presentation.show(&finished, html)?;

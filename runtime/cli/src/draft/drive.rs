@@ -35,6 +35,10 @@ pub fn choose(worker: &Worker, notes: &mut Vec<String>) -> Events {
     let mut requests = handles("fetch").then(|| http(&survey.routes, notes));
     drives.extend(requests.take_if(|_| !survey.routes.is_empty()));
     drives.extend(survey.methods.first().map(|first| rpc(first, &survey.methods)));
+    if drives.is_empty() && requests.is_none() && handles("scheduled") {
+        notes.push("The config names no cron trigger, so the expression is made up.".to_owned());
+        drives.push(cron("0 * * * *"));
+    }
     if drives.is_empty() {
         drives.push(requests.unwrap_or_else(|| http(&[], notes)));
     }
