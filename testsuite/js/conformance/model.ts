@@ -5,13 +5,12 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { workersIn } from "./configs.ts";
+import { binary } from "../project.ts";
 
 export interface Case {
   readonly request: { readonly name: string; readonly [field: string]: unknown };
   readonly expected: unknown;
 }
-
-const BINARY = process.env["EUTAXY_BIN"] ?? join(import.meta.dirname, "../../../target/debug/eutaxy");
 
 /** All cases go in one request, which leaves nothing to shrink. The invariant fails with the answers that differ, by index, as its message. */
 function scenarioFor(folder: string, cases: readonly Case[]): string {
@@ -43,7 +42,7 @@ export function differencesInModel(folder: string, cases: readonly Case[]): [Cas
     const scenario = join(scratch, "conformance.sim.ts");
     writeFileSync(scenario, scenarioFor(folder, cases));
     const flags = ["--json", "--no-regression", "--max-runs", "1", "--jobs", "1", "--budget-ms", "3600000"];
-    const { stdout, stderr, error } = spawnSync(BINARY, ["check", scenario, ...flags], {
+    const { stdout, stderr, error } = spawnSync(binary, ["check", scenario, ...flags], {
       encoding: "utf8",
       maxBuffer: 2 ** 30,
     });

@@ -57,9 +57,8 @@ fn the_subset_is_as_its_page_says() {
         lowered.runs.truncate(6);
         (example.code.as_str(), lowered)
     });
-    let mut lowered: Vec<_> = lowered.collect();
+    let lowered: Vec<_> = lowered.collect();
     let by_lean = through_lean(&lowered);
-    lowered.iter_mut().for_each(|(_, lowered)| lowered.runs.truncate(1));
     let engines =
         through_smt(&lowered, Encoding::Arithmetic).into_iter().zip(by_lean).map(|(smt, lean)| (smt > 0, lean > 0));
     let wrong = taken.iter().zip(engines).filter(|((_, example), found)| (example.smt, example.lean) != *found);
