@@ -92,8 +92,13 @@ const handlers = serve<Env>({
       deliveriesOf(env, id, [["rejectLater"], ["resolveLater"]]),
 
     "an acknowledgement survives a throw": unlikeEmulator(["jobs 1"], ({ env, id }) =>
-      deliveriesOf(env, id, [["ack", "throw"]]),
+            deliveriesOf(env, id, [["ack", "throw"]]),
     ),
+
+    "an acknowledgement survives retryAll": unlikeEmulator(["jobs 1"], ({ env, id }) =>
+      deliveriesOf(env, id, [["ack", "retryAll"]]),
+    ),
+
   },
 
   sequence({ env, id, random }) {
@@ -106,7 +111,9 @@ const handlers = serve<Env>({
         [decision(), decision()],
         [decision(), decision(), decision()],
       ]);
-    return deliveriesOf(env, id, [actions(), actions(), actions()]);
+        // The emulator forgets an acknowledgement at retryAll(), which a program above holds to production's rule.
+    const comparable = (all: Action[]) => (all[0] === "ack" ? all.filter((action) => action !== "retryAll") : all);
+    return deliveriesOf(env, id, [actions(), actions(), actions()].map(comparable));
   },
 });
 
